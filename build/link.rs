@@ -1,0 +1,88 @@
+//! Finds LLVM, builds the shim against it and tells Cargo what to link.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+const SHIM: &str = "src/llvm/shim";
+const COMPONENTS: [&str; 7] = ["core", "irreader", "bitreader", "bitwriter", "analysis", "executionengine", "target"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "LLVM {major} was not found. Install it (on Debian: apt-get install llvm-{major}-dev zlib1g-dev libtinfo-dev), \
+         or set {variable} to its folder, or build for SPIR-V alone with --no-default-features."
+    )]
+    NotFound { major: u32, variable: &'static str },
+    #[error("{tool} failed: {cause}")]
+    Config { tool: PathBuf, cause: String },
+    #[error("cannot list {SHIM}: {0}")]
+    Shim(#[from] io::Error),
+}
+
+pub fn llvm() -> Result<(), Error> {
+    let (major, variable) = match (feature("LLVM14"), feature("LLVM22")) {
+        (true, _) => (14, "LLVM_SYS_140_PREFIX"),
+        (_, true) => (22, "LLVM_SYS_221_PREFIX"),
+        _ => return Ok(()),
+    };
+    let config = Config::find(major, variable)?;
+    build_shim(&config)?;
+    println!("cargo::rustc-link-search=native={}", config.ask(&["--libdir"])?);
+    if feature("PLUGIN") || major == 22 {
+        // Two copies of LLVM in one process abort it, so a plugin shares its host's.
+        println!("cargo::rustc-link-lib=dylib=LLVM-{major}");
+        return Ok(());
+    }
+    for library in config.ask(&[&["--link-static", "--libs"][..], &COMPONENTS].concat())?.split_whitespace() {
+        // Unlike a link argument, an unbundled library reaches the crates that depend on this one.
+        println!("cargo::rustc-link-lib=static:-bundle={}", library.trim_start_matches("-l"));
+    }
+    for library in ["stdc++", "z", "tinfo"] {
+        println!("cargo::rustc-link-lib=dylib={library}");
+    }
+    Ok(())
+}
+
+fn feature(name: &str) -> bool {
+    env::var_os(format!("CARGO_FEATURE_{name}")).is_some()
+}
+
+fn build_shim(config: &Config) -> Result<(), Error> {
+    println!("cargo::rerun-if-changed={SHIM}");
+    let mut sources: Vec<PathBuf> = fs::read_dir(SHIM)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
+    sources.sort();
+    let mut build = cc::Build::new();
+    build.cpp(true).std("c++17").warnings(false).flag("-fno-rtti").flag("-fno-exceptions");
+    build.include(config.ask(&["--includedir"])?).files(sources).compile("shadefold_shim");
+    Ok(())
+}
+
+/// An `llvm-config` of the wanted version.
+struct Config(PathBuf);
+
+impl Config {
+    fn find(major: u32, variable: &'static str) -> Result<Self, Error> {
+        println!("cargo::rerun-if-env-changed={variable}");
+        let candidates = match env::var_os(variable) {
+            Some(prefix) => vec![Path::new(&prefix).join("bin/llvm-config")],
+            None => vec![format!("llvm-config-{major}").into(), "llvm-config".into()],
+        };
+        let wanted = format!("{major}.");
+        candidates
+            .into_iter()
+            .map(Self)
+            .find(|config| config.ask(&["--version"]).is_ok_and(|version| version.starts_with(&wanted)))
+            .ok_or(Error::NotFound { major, variable })
+    }
+
+    fn ask(&self, arguments: &[&str]) -> Result<String, Error> {
+        let failed = |cause| Error::Config { tool: self.0.clone(), cause };
+        let output = Command::new(&self.0).args(arguments).output().map_err(|error| failed(error.to_string()))?;
+        if !output.status.success() {
+            return Err(failed(String::from_utf8_lossy(&output.stderr).into_owned()));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+}

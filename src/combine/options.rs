@@ -1,0 +1,24 @@
+//! What the caller may ask of the combiner, and what it reports.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    /// Adds the folds that go past LLVM's canonical result; `-O` sets it.
+    pub(crate) strong: bool,
+    /// Allows float rules that regroup operations, where the instructions' own flags allow it too.
+    pub(crate) reassociate_floats: bool,
+    /// Allows the two-result DXIL operations UAddc, USubb and UMul.
+    pub(crate) carry_ops: bool,
+    /// Names of rules that must not fire.
+    pub(crate) disabled_rules: Vec<String>,
+    /// Stops rewriting once `Statistics::rewrites` reaches this, for bisecting.
+    pub(crate) rewrite_limit: Option<u64>,
+}
+
+/// Counts for one module, summed over its functions and passes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Statistics {
+    pub(crate) rewrites: u64,
+    pub(crate) rewrites_by_rule: BTreeMap<&'static str, u64>,
+}

@@ -1,0 +1,3 @@
+//! LLVM's in-memory IR, and the passes on it.
+
+pub(crate) mod passes;

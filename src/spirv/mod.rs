@@ -1,0 +1,3 @@
+//! SPIR-V modules and their passes.
+
+#![forbid(unsafe_code)]
