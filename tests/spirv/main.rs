@@ -1,0 +1,7 @@
+//! The SPIR-V passes, judged by `spirv-val`, by snapshots, and by execution on lavapipe.
+
+mod cases;
+mod differential;
+mod lavapipe;
+mod random_glsl;
+mod tools;

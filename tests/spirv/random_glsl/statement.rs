@@ -1,0 +1,192 @@
+//! Random statements and control flow.
+
+use super::{Generator, Type};
+
+const MAX_TRIPS: u32 = 4;
+
+impl Generator {
+    pub(super) fn statement(&mut self) {
+        self.current.cost += self.repeats;
+        self.budget = self.budget.saturating_sub(1);
+        match self.rng.u32(..if self.budget == 0 { 9 } else { 17 }) {
+            0..=2 => {
+                let ty = self.pick(&Type::DRAWN);
+                self.declaration(ty);
+            }
+            3..=5 => self.assignment(),
+            6 => self.store(),
+            7 => self.guarded_jump(),
+            8 if !self.functions.is_empty() => {
+                let index = self.rng.usize(..self.functions.len());
+                self.call_statement(index);
+            }
+            8 => self.assignment(),
+            9..=11 => self.selection(),
+            12..=14 if self.repeats < MAX_TRIPS.pow(3) => self.counted_loop(),
+            15 => self.switch(),
+            _ => self.copy_loop(),
+        }
+    }
+
+    fn template(&mut self, form: &str) {
+        let line = self.expand(form, 1);
+        self.line(line);
+    }
+
+    fn declaration(&mut self, ty: Type) {
+        let value = self.value(ty);
+        let name = self.introduce(ty, true);
+        self.line(format!("{} {name} = {value};", ty.name()));
+    }
+
+    fn assignment(&mut self) {
+        let writable: Vec<_> = self.scope.iter().filter(|variable| variable.writable).cloned().collect();
+        let target = self.pick(&writable);
+        let parts: &[&str] = match target.ty {
+            Type::Uint => &[" += $u", " ^= $u", "++"],
+            Type::Uvec4 => &[".y = $u", "[$n] += $u", ".zx = $U.xy"],
+            Type::Vec4 => &[".w = $s", "[$n] = $s"],
+            Type::List => &["[$n] = $u", "[$n] ^= $u"],
+            Type::Item => &[".key += $u", ".lanes.z = $u", ".list[$n] = $u", ".list = $L", ".lanes = $U"],
+            Type::Bool | Type::Int | Type::Float => &[],
+        };
+        if parts.is_empty() || self.one_in(3) {
+            let value = self.value(target.ty);
+            self.line(format!("{} = {value};", target.name));
+        } else {
+            let part = self.pick(parts);
+            self.template(&format!("{}{part};", target.name));
+        }
+    }
+
+    fn store(&mut self) {
+        let form = self.pick(&[
+            "SLOT($n) = $u;",
+            "SLOT($n) += $u;",
+            "SLOT(4u + $n) ^= $u;",
+            "items[LANE] = $S;",
+            "items[LANE].list[$n] = $u;",
+            "items[LANE].lanes.y = $u;",
+            "items[LANE].lanes = $U;",
+            "tally ^= atomicAdd(SLOT($n), $k);",
+            "spare.x = uaddCarry($u, $u, spare.y);",
+            "spare.z = usubBorrow($u, $u, tally);",
+            "umulExtended($u, $u, tally, spare.w);",
+        ]);
+        self.template(form);
+    }
+
+    pub(super) fn call_statement(&mut self, index: usize) {
+        let callee = self.functions[index].clone();
+        for (ty, inout) in callee.parameters {
+            if inout && self.variable(ty, true).is_none() {
+                self.declaration(ty);
+            }
+        }
+        let Some(call) = self.call(index) else { return };
+        let kept = callee.result.map(|ty| format!("{} {} = ", ty.name(), self.introduce(ty, true)));
+        self.line(format!("{}{call};", kept.unwrap_or_default()));
+    }
+
+    pub(super) fn return_statement(&mut self) {
+        let value = self.current.result.map(|ty| self.value(ty));
+        self.line(format!("return {};", value.unwrap_or_default()));
+    }
+
+    fn jump(&mut self) {
+        match self.rng.u32(..3) {
+            0 if self.in_loop => self.line("break;"),
+            1 if self.in_loop => self.line("continue;"),
+            _ if self.may_return => self.return_statement(),
+            _ => self.line("tally += 5u;"),
+        }
+    }
+
+    fn guarded_jump(&mut self) {
+        self.template("if ($b && $b)");
+        self.jump();
+    }
+
+    /// A block in braces, which now and then ends in a jump.
+    fn block(&mut self) {
+        let outer = self.scope.len();
+        self.line("{");
+        for _ in 0..self.rng.u32(1..4) {
+            self.statement();
+        }
+        if let Some(local) = self.scope[outer..].last().cloned() {
+            self.line(format!("tally += {};", local.ty.digest(&local.name)));
+        }
+        if self.one_in(6) {
+            self.jump();
+        }
+        self.line("}");
+        self.scope.truncate(outer);
+    }
+
+    fn selection(&mut self) {
+        let hint = self.pick(&["", "", "", "[[flatten]] ", "[[dont_flatten]] "]);
+        let depth = self.rng.u32(0..3);
+        let condition = self.expression(Type::Bool, depth);
+        self.line(format!("{hint}if ({condition})"));
+        self.block();
+        if self.rng.bool() {
+            self.line("else");
+            self.block();
+        }
+    }
+
+    fn switch(&mut self) {
+        let form = self.pick(&["switch ($u % 5u) {", "switch ($x & 3u) {"]);
+        self.template(form);
+        let mut labels = ["case 0u:", "case 1u:", "case 2u: case 3u:", "default:"];
+        self.rng.shuffle(&mut labels);
+        for label in &labels[..self.rng.usize(1..=3)] {
+            self.line(label);
+            self.block();
+            if !self.one_in(3) {
+                self.line("break;");
+            }
+        }
+        self.line("}");
+    }
+
+    fn counted_loop(&mut self) {
+        let bound = self.pick(&["0u", "1u", "2u", "3u", "4u", "SPECIAL", "($x & 3u)", "(params.bias % 3u + 1u)"]);
+        let hint = self.pick(&["", "[[unroll]] ", "[[unroll]] ", "[[dont_unroll]] "]);
+        let (outer, in_loop) = (self.scope.len(), self.in_loop);
+        self.repeats *= MAX_TRIPS;
+        self.in_loop = true;
+        let i = self.introduce(Type::Uint, false);
+        let (head, tail) = match self.rng.u32(..6) {
+            0 => (format!("uint {i} = 0u; {hint}do"), format!("while (++{i} < min({bound}, 4u));")),
+            1 => (format!("uint {i} = 0u; {hint}while ({i}++ < {bound})"), String::new()),
+            2 => (format!("{hint}for (uint {i} = 4u; {i} > {bound} && $b; {i}--)"), String::new()),
+            3 => (format!("{hint}for (uint {i} = 0u; {i} < {bound}; {i}++, tally ^= $u)"), String::new()),
+            _ => (format!("{hint}for (uint {i} = 0u; {i} < {bound}; {i}++)"), String::new()),
+        };
+        self.template(&head);
+        self.block();
+        self.template(&tail);
+        self.repeats /= MAX_TRIPS;
+        self.in_loop = in_loop;
+        self.scope.truncate(outer);
+    }
+
+    /// An array that is filled one element at a time.
+    fn copy_loop(&mut self) {
+        let source = self.expression(Type::List, 0);
+        let hint = self.pick(&["", "[[unroll]] "]);
+        let copy = self.introduce(Type::List, true);
+        self.line(format!("uint {copy}[4]; {hint}for (int n = 0; n < 4; n++) {copy}[n] = {source}[n];"));
+    }
+
+    /// Lanes trade values through shared memory. A copy of it must not see the later writes.
+    pub(super) fn exchange(&mut self) {
+        let copy = self.fresh_name();
+        self.template("board[LANE] = $u; barrier();");
+        self.template(&format!("uint {copy}[8] = board; tally += board[(LANE + $x) & 7u] + board[1]; barrier();"));
+        self.template("for (uint n = 0u; n <= (params.bias & 1u); n++) { board[LANE] += $x; barrier(); spare.x ^= board[1]; barrier(); }");
+        self.template(&format!("tally ^= {copy}[$x & 7u];"));
+    }
+}

@@ -1,0 +1,66 @@
+//! The binary under test and the Khronos tools, as functions from bytes to bytes.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::process::Command;
+
+use tempfile::tempdir;
+
+/// What a tool wrote, or what it said when it failed.
+pub type Outcome<T> = Result<T, String>;
+
+fn run(command: &mut Command) -> Outcome<Vec<u8>> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let done = command.output().unwrap_or_else(|error| panic!("cannot start {program}: {error}"));
+    if done.status.success() {
+        return Ok(done.stdout);
+    }
+    let said = [done.stderr, done.stdout].concat();
+    Err(format!("{program} ended with {}:\n{}", done.status, String::from_utf8_lossy(&said)))
+}
+
+/// Runs `program ARGUMENTS FILE -o OUTPUT`, where `FILE` is called `name` and holds `input`.
+fn convert(program: &str, arguments: &[&str], name: &str, input: &[u8]) -> Outcome<Vec<u8>> {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join(name), input).unwrap();
+    run(Command::new(program).current_dir(&folder).args(arguments).args([name, "-o", "output"]))?;
+    Ok(fs::read(folder.path().join("output")).unwrap())
+}
+
+/// Runs `program ARGUMENTS FILE`, where `FILE` holds `input`, for its verdict.
+fn judge<A: AsRef<OsStr>>(program: &str, arguments: &[A], input: &[u8]) -> Outcome<()> {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("input"), input).unwrap();
+    run(Command::new(program).current_dir(&folder).args(arguments).arg("input")).map(drop)
+}
+
+pub fn shadefold(module: &[u8], flags: &[&str]) -> Outcome<Vec<u8>> {
+    convert(env!("CARGO_BIN_EXE_shadefold"), flags, "input.spv", module)
+}
+
+pub fn assemble(text: &str, env: &str) -> Outcome<Vec<u8>> {
+    convert("spirv-as", &["--target-env", env], "input.spvasm", text.as_bytes())
+}
+
+pub fn disassemble(module: &[u8]) -> String {
+    let text = convert("spirv-dis", &["--no-header", "--no-indent"], "input.spv", module).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+pub fn validate(module: &[u8], env: &str) -> Outcome<()> {
+    judge("spirv-val", &["--target-env", env], module)
+}
+
+/// The environment that [`compile`] targets.
+pub const GLSL_ENV: &str = "vulkan1.2";
+
+/// Compiles a GLSL compute shader, without optimising it.
+pub fn compile(source: &str, flags: &[&str]) -> Vec<u8> {
+    let arguments = [&["--quiet", "--target-env", GLSL_ENV], flags].concat();
+    convert("glslang", &arguments, "input.comp", source.as_bytes()).unwrap_or_else(|said| panic!("{source}\n{said}"))
+}
+
+/// Holds `listing` against the `CHECK` lines of the file at `checks`.
+pub fn file_check(checks: &std::path::Path, listing: &str) -> Outcome<()> {
+    judge("FileCheck", &[checks.as_os_str(), OsStr::new("--input-file")], listing.as_bytes())
+}
