@@ -1,0 +1,124 @@
+//! Types. LLVM interns them, so equal handles mean equal types.
+
+use std::fmt;
+
+use inkwell::llvm_sys::LLVMTypeKind;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::LLVMTypeRef;
+
+use super::{owned_message, terminated};
+
+handle!(Type(LLVMTypeRef));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TypeKind {
+    Void,
+    /// With its width in bits.
+    Int(u32),
+    Half,
+    Float,
+    Double,
+    /// With its address space.
+    Pointer(u32),
+    /// With its number of lanes, which is fixed.
+    Vector(u32),
+    /// With its length.
+    Array(u32),
+    Struct,
+    Function,
+    Label,
+    Metadata,
+    Other,
+}
+
+impl Type {
+    pub(crate) fn kind(self) -> TypeKind {
+        match ffi!(LLVMGetTypeKind(self.0)) {
+            LLVMTypeKind::LLVMVoidTypeKind => TypeKind::Void,
+            LLVMTypeKind::LLVMIntegerTypeKind => TypeKind::Int(ffi!(LLVMGetIntTypeWidth(self.0))),
+            LLVMTypeKind::LLVMHalfTypeKind => TypeKind::Half,
+            LLVMTypeKind::LLVMFloatTypeKind => TypeKind::Float,
+            LLVMTypeKind::LLVMDoubleTypeKind => TypeKind::Double,
+            LLVMTypeKind::LLVMPointerTypeKind => TypeKind::Pointer(ffi!(LLVMGetPointerAddressSpace(self.0))),
+            LLVMTypeKind::LLVMVectorTypeKind => TypeKind::Vector(ffi!(LLVMGetVectorSize(self.0))),
+            #[allow(deprecated)]
+            LLVMTypeKind::LLVMArrayTypeKind => TypeKind::Array(ffi!(LLVMGetArrayLength(self.0))),
+            LLVMTypeKind::LLVMStructTypeKind => TypeKind::Struct,
+            LLVMTypeKind::LLVMFunctionTypeKind => TypeKind::Function,
+            LLVMTypeKind::LLVMLabelTypeKind => TypeKind::Label,
+            LLVMTypeKind::LLVMMetadataTypeKind => TypeKind::Metadata,
+            _ => TypeKind::Other,
+        }
+    }
+
+    pub(crate) fn is_void(self) -> bool {
+        self.kind() == TypeKind::Void
+    }
+
+    pub(crate) fn is_pointer(self) -> bool {
+        matches!(self.kind(), TypeKind::Pointer(_))
+    }
+
+    pub(crate) fn int_width(self) -> Option<u32> {
+        if let TypeKind::Int(width) = self.kind() { Some(width) } else { None }
+    }
+
+    pub(crate) fn float_width(self) -> Option<u32> {
+        match self.kind() {
+            TypeKind::Half => Some(16),
+            TypeKind::Float => Some(32),
+            TypeKind::Double => Some(64),
+            _ => None,
+        }
+    }
+
+    /// Of a vector or an array, and of a pointer where pointers are typed.
+    pub(crate) fn element(self) -> Option<Type> {
+        let has_element = match self.kind() {
+            TypeKind::Vector(_) | TypeKind::Array(_) => true,
+            TypeKind::Pointer(_) => cfg!(feature = "llvm14") && ffi!(LLVMGetNumContainedTypes(self.0)) == 1,
+            _ => false,
+        };
+        has_element.then(|| Type::wrap(ffi!(LLVMGetElementType(self.0))))
+    }
+
+    /// The lane type of a vector, or else the type itself.
+    pub(crate) fn scalar(self) -> Type {
+        if let TypeKind::Vector(_) = self.kind() { Type::wrap(ffi!(LLVMGetElementType(self.0))) } else { self }
+    }
+
+    /// Empty for all but structs.
+    pub(crate) fn fields(self) -> impl ExactSizeIterator<Item = Type> {
+        let count = if self.kind() == TypeKind::Struct { ffi!(LLVMCountStructElementTypes(self.0)) } else { 0 };
+        (0..count).map(move |index| Type::wrap(ffi!(LLVMStructGetTypeAtIndex(self.0, index))))
+    }
+
+    /// Empty for all but named structs.
+    pub(crate) fn name(&self) -> &[u8] {
+        if self.kind() == TypeKind::Struct { terminated(ffi!(LLVMGetStructName(self.0))) } else { &[] }
+    }
+
+    /// The result and the parameters of a function type.
+    pub(crate) fn signature(self) -> Option<(Type, Vec<Type>)> {
+        (self.kind() == TypeKind::Function).then(|| {
+            let mut parameters = vec![self; ffi!(LLVMCountParamTypes(self.0)) as usize];
+            ffi!(LLVMGetParamTypes(self.0, parameters.as_mut_ptr().cast()));
+            (Type::wrap(ffi!(LLVMGetReturnType(self.0))), parameters)
+        })
+    }
+
+    pub(crate) fn vector_of(self, lanes: u32) -> Type {
+        Type::wrap(ffi!(LLVMVectorType(self.0, lanes)))
+    }
+
+    /// The type of a function that returns this type.
+    pub(crate) fn function_of(self, parameters: &[Type]) -> Type {
+        Type::wrap(ffi!(LLVMFunctionType(self.0, parameters.as_ptr().cast_mut().cast(), parameters.len() as u32, 0)))
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&owned_message(ffi!(LLVMPrintTypeToString(self.0))))
+    }
+}

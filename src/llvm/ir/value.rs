@@ -1,0 +1,153 @@
+//! Values, their operands and their uses.
+
+use std::fmt;
+
+use inkwell::llvm_sys::LLVMValueKind;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::LLVMValueRef;
+
+use super::{Flags, Instruction, Opcode, Predicate, Type, counted, linked, owned_message, shim};
+
+handle!(Value(LLVMValueRef));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ValueKind {
+    Instruction,
+    Argument,
+    Block,
+    Function,
+    Global,
+    Int,
+    Float,
+    Undef,
+    Poison,
+    /// A null pointer or a `zeroinitializer`.
+    Zero,
+    /// A constant vector, array or struct that lists its elements.
+    Aggregate,
+    /// A constant expression.
+    Expression,
+    /// Metadata as the argument of a call.
+    Metadata,
+    Other,
+}
+
+/// One operand of an instruction or a constant. Metadata makes no uses, so debug values never count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Use {
+    pub(crate) user: Value,
+    pub(crate) index: u32,
+}
+
+impl Value {
+    pub(crate) fn kind(self) -> ValueKind {
+        use LLVMValueKind::*;
+        match ffi!(LLVMGetValueKind(self.0)) {
+            LLVMInstructionValueKind => ValueKind::Instruction,
+            LLVMArgumentValueKind => ValueKind::Argument,
+            LLVMBasicBlockValueKind => ValueKind::Block,
+            LLVMFunctionValueKind => ValueKind::Function,
+            LLVMGlobalVariableValueKind => ValueKind::Global,
+            LLVMConstantIntValueKind => ValueKind::Int,
+            LLVMConstantFPValueKind => ValueKind::Float,
+            LLVMUndefValueValueKind => ValueKind::Undef,
+            LLVMConstantAggregateZeroValueKind | LLVMConstantPointerNullValueKind => ValueKind::Zero,
+            LLVMConstantArrayValueKind
+            | LLVMConstantStructValueKind
+            | LLVMConstantVectorValueKind
+            | LLVMConstantDataArrayValueKind
+            | LLVMConstantDataVectorValueKind => ValueKind::Aggregate,
+            LLVMConstantExprValueKind => ValueKind::Expression,
+            LLVMMetadataAsValueValueKind => ValueKind::Metadata,
+            _ if ffi!(LLVMIsPoison(self.0)) != 0 => ValueKind::Poison,
+            _ => ValueKind::Other,
+        }
+    }
+
+    pub(crate) fn ty(self) -> Type {
+        Type::wrap(ffi!(LLVMTypeOf(self.0)))
+    }
+
+    /// Empty for a value without a name.
+    pub(crate) fn name(&self) -> &[u8] {
+        counted(|length| ffi!(LLVMGetValueName2(self.0, length))).unwrap_or_default()
+    }
+
+    pub(crate) fn set_name(self, name: &[u8]) {
+        ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
+    /// Moves the name of `other` to this value.
+    pub(crate) fn take_name(self, other: Value) {
+        ffi!(shim::shadefold_take_name(self.0, other.0));
+    }
+
+    /// Of an instruction or a constant expression; `Other` for every other value.
+    pub(crate) fn opcode(self) -> Opcode {
+        match self.kind() {
+            ValueKind::Instruction => Opcode::from_llvm(ffi!(LLVMGetInstructionOpcode(self.0))),
+            ValueKind::Expression => Opcode::from_llvm(ffi!(LLVMGetConstOpcode(self.0))),
+            _ => Opcode::Other,
+        }
+    }
+
+    pub(crate) fn flags(self) -> Flags {
+        Flags::from_bits_retain(ffi!(shim::shadefold_flags(self.0)))
+    }
+
+    pub(crate) fn predicate(self) -> Option<Predicate> {
+        self.opcode().is_compare().then(|| Predicate::from_code(ffi!(shim::shadefold_predicate(self.0)).into()))?
+    }
+
+    /// The type that a GEP, as an instruction or a constant, indexes into.
+    pub(crate) fn source_element_type(self) -> Option<Type> {
+        (self.opcode() == Opcode::GetElementPtr).then(|| Type::wrap(ffi!(shim::shadefold_source_element_type(self.0))))
+    }
+
+    /// In LLVM's order: a call's callee comes last, and a conditional branch has its false block first.
+    pub(crate) fn operand_count(self) -> u32 {
+        if ffi!(LLVMIsAUser(self.0)).is_null() { 0 } else { ffi!(LLVMGetNumOperands(self.0)) as u32 }
+    }
+
+    pub(crate) fn operand(self, index: u32) -> Value {
+        assert!(index < self.operand_count());
+        Value::wrap(ffi!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub(crate) fn operands(self) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone {
+        (0..self.operand_count()).map(move |index| Value::wrap(ffi!(LLVMGetOperand(self.0, index))))
+    }
+
+    /// The use in hand may be changed during the walk. LLVM 22 lists no uses of plain constants.
+    pub(crate) fn uses(self) -> impl Iterator<Item = Use> {
+        let present = |operand: inkwell::llvm_sys::prelude::LLVMUseRef| (!operand.is_null()).then_some(operand);
+        linked(present(ffi!(LLVMGetFirstUse(self.0))), move |operand| present(ffi!(LLVMGetNextUse(operand)))).map(
+            |operand| Use {
+                user: Value::wrap(ffi!(LLVMGetUser(operand))),
+                index: ffi!(shim::shadefold_operand_number(operand)),
+            },
+        )
+    }
+
+    /// The instructions among the users, once for each use.
+    pub(crate) fn users(self) -> impl Iterator<Item = Instruction> {
+        self.uses().filter_map(|operand| operand.user.as_instruction())
+    }
+
+    pub(crate) fn is_used(self) -> bool {
+        !ffi!(LLVMGetFirstUse(self.0)).is_null()
+    }
+
+    /// Debug values and other metadata follow. For a block, so do the phis of its successors.
+    pub(crate) fn replace_all_uses_with(self, new: Value) {
+        assert!(self != new && self.ty() == new.ty(), "{new:?} cannot replace {self:?}");
+        ffi!(LLVMReplaceAllUsesWith(self.0, new.0));
+    }
+}
+
+/// LLVM's text for the value.
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(owned_message(ffi!(LLVMPrintValueToString(self.0))).trim())
+    }
+}
