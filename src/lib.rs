@@ -1,4 +1,32 @@
 //! A shader optimiser for DXIL and SPIR-V.
+//!
+//! Parse a [`Pipeline`] from pass names, then run it on the bytes of a shader file, or on an LLVM module or function
+//! in memory. Every result is verified before it is returned.
+//!
+//! ```no_run
+//! use shadefold::{Options, Pipeline};
+//!
+//! let pipeline: Pipeline = "O".parse()?;
+//! let mut options = Options::default();
+//! options.preserve_bindings = true;
+//! let output = pipeline.run_on_bytes(&std::fs::read("blur.spv")?, &options)?;
+//! println!("{} instructions are left", output.report.instructions_after);
+//! std::fs::write("blur.opt.spv", output.bytes)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Threads
+//!
+//! There is no global state. A [`Pipeline`] and its [`Options`] may be shared by any number of threads. An LLVM
+//! context belongs to one thread at a time, so give each thread its own.
+//!
+//! # Damaged input
+//!
+//! Damaged SPIR-V and damaged containers give an [`Error`]. LLVM's own readers trust their input, and can end the
+//! process on damaged bitcode that no container digest protects. Give such files to the `shadefold` command, which
+//! reads them in a child process.
+
+#![warn(missing_docs)]
 
 mod analysis;
 mod combine;
@@ -6,4 +34,13 @@ mod combine;
 mod dxil;
 #[cfg(feature = "llvm")]
 mod llvm;
+mod pipeline;
 mod spirv;
+
+/// The version of inkwell whose modules [`Pipeline::run_on_module`] takes.
+#[cfg(feature = "llvm")]
+pub use inkwell;
+pub use pipeline::{
+    Dialect, Error, Format, Ir, MAX_INPUT_BYTES, Options, Output, Pass, Pipeline, Report, Rule, Stage, Target,
+    TargetEnv, passes, rules,
+};

@@ -1,0 +1,111 @@
+//! Carries out a plan: each file is read, optimised and written on its own, so that one failure costs one file.
+
+use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use shadefold::{Format, Ir};
+
+use super::args::Args;
+use super::engine::{Engine, Figures, Optimised, Settings};
+use super::files::Stream;
+use super::plan::{Plan, Task};
+use super::worker::Pool;
+use super::{Failure, terminal};
+
+/// How one file fared.
+pub(super) struct Record<'a> {
+    pub(super) task: &'a Task,
+    pub(super) result: Result<Figures, String>,
+}
+
+/// The records come in the plan's order.
+pub(super) fn run<'a>(
+    plan: &'a Plan,
+    engine: &Engine,
+    settings: &Settings,
+    args: &Args,
+) -> Result<Vec<Record<'a>>, Failure> {
+    let progress = if plan.is_batch && !args.quiet { progress_bar(plan.tasks.len()) } else { ProgressBar::hidden() };
+    let runner = Runner { engine, workers: Pool::new(settings), progress, is_batch: plan.is_batch, args };
+    if !plan.is_batch {
+        return Ok(plan.tasks.iter().map(|task| runner.record(task)).collect());
+    }
+    let threads = args.jobs.map_or(0, NonZeroUsize::get).min(plan.tasks.len());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Failure::run)?;
+    let records = pool.install(|| plan.tasks.par_iter().with_max_len(1).map(|task| runner.record(task)).collect());
+    runner.progress.finish_and_clear();
+    Ok(records)
+}
+
+/// It draws itself only if standard error is a terminal.
+fn progress_bar(files: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} shaders, {eta} left");
+    ProgressBar::new(files as u64).with_style(style.expect("the template is well formed"))
+}
+
+struct Runner<'a> {
+    engine: &'a Engine,
+    workers: Pool<'a>,
+    progress: ProgressBar,
+    is_batch: bool,
+    args: &'a Args,
+}
+
+impl Runner<'_> {
+    fn record<'t>(&self, task: &'t Task) -> Record<'t> {
+        let name = terminal::one_line(&task.input.name("standard input"));
+        let result = tracing::info_span!("file", name).in_scope(|| self.process(task, &name));
+        match &result {
+            Ok(figures) => {
+                for warning in &figures.warnings {
+                    self.progress.suspend(|| terminal::warning(&format!("{name}: {warning}")));
+                }
+            }
+            Err(cause) => self.progress.suspend(|| terminal::error(&format!("{name}: {cause}"))),
+        }
+        self.progress.inc(1);
+        Record { task, result }
+    }
+
+    fn process(&self, task: &Task, name: &str) -> Result<Figures, String> {
+        if let Some(problem) = &task.problem {
+            return Err(problem.clone());
+        }
+        let input = task.input.read().map_err(|cause| format!("cannot read: {cause}"))?;
+        let format = Format::of(&input);
+        let optimised = self.optimise(&input, format)?;
+        if !optimised.listings.is_empty() {
+            self.progress.suspend(|| terminal::print(&format!("; {name}\n{}", optimised.listings)));
+        }
+        if let Some(output) = &task.output {
+            self.write(output, &optimised.bytes, self.args.tuning.text || format == Some(Format::LlvmText))?;
+        }
+        Ok(optimised.figures)
+    }
+
+    fn optimise(&self, input: &[u8], format: Option<Format>) -> Result<Optimised, String> {
+        // The SPIR-V side is safe Rust, so a lone file need not pay for a second process.
+        let risky = self.is_batch || format.map(Format::ir) == Some(Ir::Llvm);
+        if risky && !self.args.in_process && input.len() <= shadefold::MAX_INPUT_BYTES {
+            self.workers.optimise(input)
+        } else {
+            self.engine.optimise(input)
+        }
+    }
+
+    fn write(&self, output: &Stream, bytes: &[u8], is_text: bool) -> Result<(), String> {
+        let written = match output {
+            Stream::Standard if io::stdout().is_terminal() && !is_text => {
+                return Err("the result is binary and the output is a terminal; give -o FILE, or -S for text".into());
+            }
+            Stream::Standard if io::stdout().is_terminal() => {
+                output.write(terminal::harmless(&String::from_utf8_lossy(bytes)).as_bytes())
+            }
+            _ if self.is_batch => output.write_in_tree(bytes),
+            _ => output.write(bytes),
+        };
+        written.map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,101 @@
+//! Optimises one file's bytes in this process, and puts the result in a form that can cross to another.
+
+use std::collections::BTreeMap;
+use std::panic::{self, AssertUnwindSafe};
+
+use serde::{Deserialize, Serialize};
+use shadefold::{Options, Pipeline};
+
+use super::args::{Args, Limits, Tuning};
+
+/// All that decides a file's result, other than its bytes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Settings {
+    passes: String,
+    tuning: Tuning,
+    pub(super) limits: Limits,
+}
+
+impl Settings {
+    pub(super) fn new(args: &Args) -> Self {
+        Self { passes: args.passes.join(","), tuning: args.tuning.clone(), limits: args.limits }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Optimised {
+    #[serde(with = "serde_bytes")]
+    pub(super) bytes: Vec<u8>,
+    pub(super) listings: String,
+    pub(super) figures: Figures,
+}
+
+/// One file's entry in the JSON report.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Figures {
+    pub(super) format: String,
+    pub(super) changed: bool,
+    #[serde(flatten)]
+    pub(super) sizes: Sizes,
+    pub(super) warnings: Vec<String>,
+    pub(super) rewrites: BTreeMap<String, u64>,
+    pub(super) stages: Vec<Stage>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Sizes {
+    pub(super) bytes_before: usize,
+    pub(super) bytes_after: usize,
+    pub(super) instructions_before: usize,
+    pub(super) instructions_after: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Stage {
+    pub(super) name: String,
+    pub(super) seconds: f64,
+}
+
+pub(super) struct Engine {
+    pipeline: Pipeline,
+    options: Options,
+}
+
+impl Engine {
+    pub(super) fn new(settings: &Settings) -> Result<Self, shadefold::Error> {
+        Ok(Self { pipeline: settings.passes.parse()?, options: settings.tuning.options()? })
+    }
+
+    pub(super) fn optimise(&self, input: &[u8]) -> Result<Optimised, String> {
+        let output = panic::catch_unwind(AssertUnwindSafe(|| self.pipeline.run_on_bytes(input, &self.options)))
+            .map_err(|payload| {
+                let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+                format!("internal error, please report it: {}", cause.unwrap_or("a panic"))
+            })?
+            .map_err(|error| error.to_string())?;
+        let report = output.report;
+        let sizes = Sizes {
+            bytes_before: input.len(),
+            bytes_after: output.bytes.len(),
+            instructions_before: report.instructions_before,
+            instructions_after: report.instructions_after,
+        };
+        let stage = |stage: &shadefold::Stage| Stage { name: stage.name.into(), seconds: stage.time.as_secs_f64() };
+        let listings = report.stages.iter().filter_map(listing).collect();
+        let figures = Figures {
+            format: output.input_format.to_string(),
+            changed: report.changed(),
+            sizes,
+            rewrites: report.rewrites.iter().map(|(rule, count)| (rule.to_string(), *count)).collect(),
+            stages: report.stages.iter().map(stage).collect(),
+            warnings: report.warnings,
+        };
+        Ok(Optimised { bytes: output.bytes, listings, figures })
+    }
+}
+
+fn listing(stage: &shadefold::Stage) -> Option<String> {
+    let text = stage.listing.as_ref()?;
+    let moment = if stage.changed { format!("After {}", stage.name) } else { "At Start".to_owned() };
+    Some(format!("; *** IR Dump {moment} ***\n{text}"))
+}

@@ -1,0 +1,150 @@
+//! Decides which files are read and where each result goes, before anything is written.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use shadefold::{Format, Ir};
+use walkdir::WalkDir;
+
+use super::args::Args;
+use super::files::{self, Stream};
+use super::{Failure, platform};
+
+/// In a folder, these are shaders whatever they hold, so that a damaged one is reported and not passed over.
+const EXTENSIONS: [&str; 7] = ["bc", "cso", "dxbc", "dxil", "dxo", "ll", "spv"];
+
+pub(super) struct Plan {
+    pub(super) tasks: Vec<Task>,
+    /// Files in input folders that are not shaders.
+    pub(super) skipped: Vec<PathBuf>,
+    pub(super) is_batch: bool,
+}
+
+pub(super) struct Task {
+    pub(super) input: Stream,
+    pub(super) output: Option<Stream>,
+    /// Why the input is known to be unreadable.
+    pub(super) problem: Option<String>,
+}
+
+impl Plan {
+    pub(super) fn new(args: &Args) -> Result<Self, Failure> {
+        let is_batch = args.out_dir.is_some() || args.inputs.len() > 1 || args.inputs.iter().any(|path| path.is_dir());
+        let mut plan = Self { tasks: Vec::new(), skipped: Vec::new(), is_batch };
+        if is_batch {
+            plan.add_batch(args)?
+        } else {
+            plan.add_single(args)?
+        }
+        plan.check_collisions(args.report.as_deref().map(Stream::new))?;
+        Ok(plan)
+    }
+
+    fn add_single(&mut self, args: &Args) -> Result<(), Failure> {
+        if args.inputs.is_empty() && io::stdin().is_terminal() {
+            return Err(Failure::usage("no input file; `shadefold --help` has examples"));
+        }
+        let stream = |path: Option<&PathBuf>| path.map_or(Stream::Standard, |path| Stream::new(path));
+        let output = (!args.disable_output).then(|| stream(args.output.as_ref()));
+        self.tasks.push(Task { input: stream(args.inputs.first()), output, problem: None });
+        Ok(())
+    }
+
+    fn add_batch(&mut self, args: &Args) -> Result<(), Failure> {
+        if args.out_dir.is_none() && !args.disable_output {
+            return Err(Failure::usage("several inputs or a folder need --out-dir FOLDER"));
+        }
+        if args.inputs.is_empty() || args.inputs.iter().any(|path| path == "-") {
+            return Err(Failure::usage("a batch takes files and folders by name, not standard input"));
+        }
+        for input in &args.inputs {
+            match input.file_name() {
+                Some(name) if !input.is_dir() => self.add_file(input, name.as_ref(), args),
+                _ => self.add_folder(input, args),
+            }
+        }
+        let mut seen = HashSet::new();
+        self.tasks.retain(|task| seen.insert((key(&task.input), task.output.as_ref().map(key))));
+        Ok(())
+    }
+
+    fn add_folder(&mut self, folder: &Path, args: &Args) {
+        let tasks_before = self.tasks.len();
+        // An output folder inside an input folder holds the last run's results, which are not inputs.
+        let out_dir = args.out_dir.as_deref().map(files::resolve);
+        let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
+            entry.depth() == 0 || !entry.file_type().is_dir() || Some(files::resolve(entry.path())) != out_dir
+        });
+        for entry in walk {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) if entry.file_type().is_file() && is_shader(entry.path()) => {
+                    self.add_file(entry.path(), entry.path().strip_prefix(folder).unwrap_or(entry.path()), args)
+                }
+                Ok(entry) => self.skipped.push(entry.into_path()),
+                Err(error) => {
+                    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    self.add_problem(error.path().unwrap_or(folder), format!("cannot read: {cause}"))
+                }
+            }
+        }
+        if self.tasks.len() == tasks_before {
+            self.add_problem(folder, "the folder holds no shaders".to_owned());
+        }
+    }
+
+    fn add_file(&mut self, path: &Path, relative: &Path, args: &Args) {
+        let output = args.out_dir.as_ref().filter(|_| !args.disable_output).map(|folder| {
+            let mut output = folder.join(relative);
+            if args.tuning.text {
+                output.set_extension(if format_of(path).map(Format::ir) == Some(Ir::Spirv) { "spvasm" } else { "ll" });
+            }
+            Stream::File(output)
+        });
+        self.tasks.push(Task { input: Stream::File(path.to_owned()), output, problem: None });
+    }
+
+    fn add_problem(&mut self, path: &Path, problem: String) {
+        self.tasks.push(Task { input: Stream::File(path.to_owned()), output: None, problem: Some(problem) });
+    }
+
+    /// A file may replace itself, but not another input, and no file is written twice.
+    fn check_collisions(&self, report: Option<Stream>) -> Result<(), Failure> {
+        let inputs: HashSet<PathBuf> = self.tasks.iter().filter_map(|task| key(&task.input)).collect();
+        let results = self.tasks.iter().filter_map(|task| Some((Some(&task.input), task.output.as_ref()?)));
+        let mut writers = HashMap::new();
+        for (input, output) in results.chain(report.iter().map(|report| (None, report))) {
+            let name = |input: Option<&Stream>| input.map_or("the report".into(), |input| input.name("standard input"));
+            let (target, place) = (key(output), output.name("standard output"));
+            if target.as_ref().is_some_and(|target| inputs.contains(target)) && input.and_then(key) != target {
+                return Err(Failure::usage(format!("{} would be written over the input {place}", name(input))));
+            }
+            if let Some(other) = writers.insert(target, input) {
+                return Err(Failure::usage(format!(
+                    "{} and {} would both be written to {place}",
+                    name(other),
+                    name(input)
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn key(stream: &Stream) -> Option<PathBuf> {
+    match stream {
+        Stream::Standard => None,
+        Stream::File(path) => Some(platform::path_key(files::resolve(path))),
+    }
+}
+
+fn format_of(path: &Path) -> Option<Format> {
+    Format::of(&Stream::File(path.to_owned()).read_prefix(Format::PREFIX_BYTES).ok()?)
+}
+
+fn is_shader(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        || format_of(path).is_some_and(|format| format != Format::LlvmText)
+}

@@ -1,0 +1,119 @@
+//! Tells a file's format from its content.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::Error;
+
+/// The largest input that [`Pipeline::run_on_bytes`](super::Pipeline::run_on_bytes) accepts: 256 MiB.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// An intermediate representation. Each pass runs on one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Ir {
+    /// LLVM IR, which includes DXIL.
+    Llvm,
+    /// SPIR-V.
+    Spirv,
+}
+
+impl fmt::Display for Ir {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Llvm => "DXIL or LLVM IR",
+            Self::Spirv => "SPIR-V",
+        })
+    }
+}
+
+/// A kind of file that shadefold reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Format {
+    /// A DXBC container that holds DXIL.
+    Container,
+    /// Bitcode of LLVM 3.7 or 14.
+    Bitcode,
+    /// Text of LLVM 3.7 or 14.
+    LlvmText,
+    /// Binary SPIR-V, in either byte order.
+    Spirv,
+}
+
+impl Format {
+    /// How many bytes from the start of a file [`Format::of`] looks at.
+    pub const PREFIX_BYTES: usize = 64;
+
+    /// The format that `bytes` claims to have, or `None` if it is empty or foreign. Any text counts as LLVM's.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        match &bytes[..bytes.len().min(Self::PREFIX_BYTES)] {
+            [] => None,
+            [b'D', b'X', b'B', b'C', ..] => Some(Self::Container),
+            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Some(Self::Bitcode),
+            [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => Some(Self::Spirv),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Some(Self::LlvmText),
+            prefix => prefix.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace()).then_some(Self::LlvmText),
+        }
+    }
+
+    /// The IR that a file of this format holds.
+    pub fn ir(self) -> Ir {
+        if self == Self::Spirv { Ir::Spirv } else { Ir::Llvm }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Container => "DXIL container",
+            Self::Bitcode => "LLVM bitcode",
+            Self::LlvmText => "LLVM text",
+            Self::Spirv => "SPIR-V",
+        })
+    }
+}
+
+/// Refuses what no reader should see. Text comes back in UTF-8, without a byte-order mark.
+pub(super) fn admit(bytes: &[u8]) -> Result<(Format, Cow<'_, [u8]>), Error> {
+    if bytes.len() > MAX_INPUT_BYTES {
+        return Err(Error::input(format!("the input is larger than the limit of {} MiB", MAX_INPUT_BYTES >> 20)));
+    }
+    match Format::of(bytes) {
+        Some(Format::LlvmText) => Ok((Format::LlvmText, admit_text(bytes)?)),
+        Some(format) => Ok((format, bytes.into())),
+        None if bytes.is_empty() => Err(Error::input(EMPTY)),
+        None => Err(Error::input(format!(
+            "byte 0: not SPIR-V, a DXIL container, LLVM bitcode or LLVM text: it starts with {:02x?}",
+            &bytes[..bytes.len().min(4)]
+        ))),
+    }
+}
+
+const EMPTY: &str = "the input is empty";
+
+fn admit_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
+    let text: Cow<[u8]> = match bytes {
+        [0xef, 0xbb, 0xbf, text @ ..] => text.into(),
+        // Windows PowerShell saves a compiler's redirected output as UTF-16.
+        [0xff, 0xfe, units @ ..] => from_utf16(units, u16::from_le_bytes)?.into(),
+        [0xfe, 0xff, units @ ..] => from_utf16(units, u16::from_be_bytes)?.into(),
+        text => text.into(),
+    };
+    let mut lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).zip(1..);
+    match lines.find(|(line, _)| !line.is_empty() && !line.starts_with(b";")) {
+        Some((line, number)) if line.starts_with(b"OpCapability") => {
+            Err(Error::input(format!("line {number}: this is SPIR-V assembly; assemble it with spirv-as first")))
+        }
+        None if text.trim_ascii().is_empty() => Err(Error::input(EMPTY)),
+        None => Err(Error::input("the input holds nothing but comments")),
+        Some(_) => Ok(text),
+    }
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Vec<u8>, Error> {
+    let (pairs, odd) = bytes.as_chunks();
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    let text = text.ok().filter(|_| odd.is_empty());
+    text.map(String::into_bytes).ok_or_else(|| Error::input("byte 0: the mark says UTF-16, but the text is not"))
+}

@@ -1,0 +1,55 @@
+//! What a run hands back.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::Format;
+
+/// The result of [`Pipeline::run_on_bytes`](super::Pipeline::run_on_bytes).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// The verified module: in the input's format, or as text if [`Options::text`](super::Options::text) is set.
+    pub bytes: Vec<u8>,
+    /// The format of the input.
+    pub input_format: Format,
+    /// What the passes did.
+    pub report: Report,
+}
+
+/// What a pipeline did to one module or function.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The instructions in function bodies before the first pass. Debug instructions do not count.
+    pub instructions_before: usize,
+    /// The same count after the last pass.
+    pub instructions_after: usize,
+    /// How often each rewrite rule fired, by name.
+    pub rewrites: BTreeMap<&'static str, u64>,
+    /// Everything that ran, in order.
+    pub stages: Vec<Stage>,
+    /// What the user should know although the run succeeded, such as a PDB that no longer matches.
+    pub warnings: Vec<String>,
+}
+
+impl Report {
+    /// Whether any pass changed anything.
+    pub fn changed(&self) -> bool {
+        self.stages.iter().any(|stage| stage.changed)
+    }
+}
+
+/// One pass, or one of the steps around the passes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stage {
+    /// The name of the pass, or `(read)`, `(verify)` or `(write)`.
+    pub name: &'static str,
+    /// Whether it changed the module.
+    pub changed: bool,
+    /// How long it took by the wall clock.
+    pub time: Duration,
+    /// The module after this stage, if [`Options::print_changed`](super::Options::print_changed) asked for it.
+    pub listing: Option<String>,
+}
