@@ -1,0 +1,172 @@
+//! Which memory an instruction may touch, among that which pointers can reach. Resources are not part of it.
+
+use smallvec::SmallVec;
+
+use super::dx_op::{DxClass, DxOp};
+use super::ir::{Instruction, Opcode, Type, TypeKind, Value, ValueKind};
+use crate::analysis::Effect;
+
+/// A pointer that is further than this from its object is not followed, which keeps each question constant in time.
+const MAX_POINTER_DEPTH: usize = 12;
+/// Elements this close cannot be the same address by wrapping round.
+const MAX_OFFSET: i64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Touch {
+    Nothing,
+    /// What this pointer leads to.
+    Through(Value),
+    /// Whatever other threads can reach: all but allocas and the globals of address space 0.
+    Shared,
+    Anything,
+}
+
+impl Instruction {
+    /// The pointer and the type of a load or a store that is neither volatile nor atomic.
+    pub(crate) fn simple_access(self) -> Option<(Value, Type)> {
+        self.is_simple_access().then(|| match self.opcode() {
+            Opcode::Load => (self.operand(0), self.ty()),
+            _ => (self.operand(1), self.operand(0).ty()),
+        })
+    }
+
+    /// What the instruction may change, or let others change. A lifetime marker changes its whole object.
+    pub(crate) fn writes(self) -> Touch {
+        match self.opcode() {
+            Opcode::Store if self.is_simple_access() => Touch::Through(self.operand(1)),
+            Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable => Touch::Nothing,
+            _ if self.effect() != Effect::Writes || self.is_debug() => Touch::Nothing,
+            _ if self.is_lifetime_marker() => self.arguments().last().map_or(Touch::Anything, Touch::Through),
+            _ => self.reach(),
+        }
+    }
+
+    /// What the instruction may look at, or let others look at.
+    pub(crate) fn reads(self) -> Touch {
+        match self.opcode() {
+            Opcode::Load if self.is_simple_access() => Touch::Through(self.operand(0)),
+            Opcode::Store if self.is_simple_access() => Touch::Nothing,
+            Opcode::Br | Opcode::Switch | Opcode::Alloca => Touch::Nothing,
+            _ if matches!(self.effect(), Effect::Pure | Effect::Trapping) => Touch::Nothing,
+            _ if self.is_debug() || self.is_lifetime_marker() => Touch::Nothing,
+            _ => self.reach(),
+        }
+    }
+
+    /// The memory open to a call, an atomic or a return.
+    fn reach(self) -> Touch {
+        // These end the shader or run another one, which then sees the payload.
+        const IGNORE_HIT_TO_CALL_SHADER: std::ops::RangeInclusive<u32> = 155..=159;
+        let Some(operation) = DxOp::of(self) else { return Touch::Anything };
+        match operation.class() {
+            _ if self.arguments().any(|argument| argument.ty().is_pointer()) => Touch::Anything,
+            _ if IGNORE_HIT_TO_CALL_SHADER.contains(&operation.0) => Touch::Anything,
+            DxClass::SideEffect => Touch::Shared,
+            _ => Touch::Nothing,
+        }
+    }
+
+    /// Whether the instruction may change the `ty` at `pointer`.
+    pub(crate) fn may_write(self, pointer: Value, ty: Type) -> bool {
+        match (self.writes(), self.simple_access()) {
+            (Touch::Nothing, _) => false,
+            (Touch::Through(_), Some(stored)) => may_overlap(stored, (pointer, ty)),
+            (Touch::Through(other), None) => may_share_object(other, pointer),
+            (Touch::Shared, _) => !object_of(pointer).is_some_and(is_private),
+            (Touch::Anything, _) => true,
+        }
+    }
+}
+
+/// The alloca or global that `pointer` points into, if that is known.
+pub(crate) fn object_of(mut pointer: Value) -> Option<Value> {
+    for _ in 0..MAX_POINTER_DEPTH {
+        match pointer.opcode() {
+            Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast => pointer = pointer.operand(0),
+            Opcode::Alloca => return Some(pointer),
+            _ => return (pointer.kind() == ValueKind::Global).then_some(pointer),
+        }
+    }
+    None
+}
+
+/// Whether no other thread can reach an object.
+pub(crate) fn is_private(object: Value) -> bool {
+    object.opcode() == Opcode::Alloca || object.ty().kind() == TypeKind::Pointer(0)
+}
+
+fn may_share_object(a: Value, b: Value) -> bool {
+    object_of(a).zip(object_of(b)).is_none_or(|(a, b)| a == b)
+}
+
+/// Whether two accesses, each a pointer and a type, may have a byte in common.
+pub(crate) fn may_overlap(a: (Value, Type), b: (Value, Type)) -> bool {
+    let (first, second) = (Address::of(a.0, a.1), Address::of(b.0, b.1));
+    if first.row == second.row { first.column == second.column } else { may_share_object(a.0, b.0) }
+}
+
+/// An access as an element of some array. In one row, equal columns are the same place and others do not overlap.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Address {
+    pub(crate) row: Row,
+    pub(crate) column: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Row {
+    accessed: Type,
+    indexed: Option<Type>,
+    /// The base pointer, the leading indices, and the variable part of the last index.
+    path: SmallVec<[Value; 3]>,
+    /// The type of the last index, if that has a variable part.
+    variable: Option<Type>,
+}
+
+impl Address {
+    pub(crate) fn of(pointer: Value, accessed: Type) -> Self {
+        Self::of_element(pointer, accessed).unwrap_or_else(|| {
+            let path = SmallVec::from_slice(&[pointer]);
+            Self { row: Row { accessed, indexed: None, path, variable: None }, column: 0 }
+        })
+    }
+
+    fn of_element(gep: Value, accessed: Type) -> Option<Self> {
+        let indexed = gep.source_element_type()?;
+        let element = gep.operands().skip(2).try_fold(indexed, |ty, index| match ty.kind() {
+            TypeKind::Struct => ty.fields().nth(index.as_int()? as usize),
+            _ => ty.element(),
+        })?;
+        let is_number = accessed.int_width().or(accessed.float_width()).is_some_and(|width| (8..=64).contains(&width));
+        let mut path: SmallVec<[Value; 3]> = gep.operands().collect();
+        let last = path.pop().filter(|_| element == accessed && is_number && !path.is_empty())?;
+        let (variable, column) = split_index(last);
+        path.extend(variable);
+        let row = Row { accessed, indexed: Some(indexed), path, variable: variable.map(Value::ty) };
+        Some(Self { row, column })
+    }
+}
+
+/// An index as a variable plus a small constant.
+fn split_index(index: Value) -> (Option<Value>, i64) {
+    let small = |value: Value| value.as_signed_int().filter(|constant| constant.unsigned_abs() < MAX_OFFSET as u64);
+    if let Some(constant) = small(index) {
+        return (None, constant);
+    }
+    let sum = matches!(index.opcode(), Opcode::Add | Opcode::Or).then(|| (index.operand(0), index.operand(1)));
+    let split =
+        sum.and_then(|(a, b)| small(b).map(|constant| (a, constant)).or(small(a).map(|constant| (b, constant))));
+    match split {
+        Some((variable, constant)) if index.opcode() == Opcode::Add || (0..step_of(variable)).contains(&constant) => {
+            (Some(variable), constant)
+        }
+        _ => (Some(index), 0),
+    }
+}
+
+/// A power of two that divides `value`.
+fn step_of(value: Value) -> i64 {
+    match value.opcode() {
+        Opcode::Shl => value.operand(1).as_int().map_or(1, |amount| 1 << amount.min(32)),
+        _ => 1,
+    }
+}
