@@ -1,11 +1,67 @@
 //! Runs a pipeline on SPIR-V.
 
-use super::{Error, Pass, Run};
+use super::run::Subject;
+use super::{Error, Ir, Options, Pass, Run, Step};
+use crate::combine;
+use crate::spirv::Module;
+use crate::spirv::passes::{self, Context, PASSES};
 
 pub(super) fn passes() -> impl Iterator<Item = Pass> {
-    std::iter::empty()
+    PASSES.iter().map(|pass| Pass { name: pass.name, ir: Ir::Spirv, summary: pass.summary })
 }
 
-pub(super) fn optimise(_: &mut Run, _: &[u8]) -> Result<Vec<u8>, Error> {
-    Err(Error::input("the SPIR-V reader is not connected yet"))
+pub(super) fn optimise(run: &mut Run, input: &[u8]) -> Result<Vec<u8>, Error> {
+    let options = run.options;
+    let module = run.timed("(read)", || Module::read(input)).map_err(Error::input)?;
+    let (major, minor) = module.version();
+    if let Some(env) = options.target_env.filter(|env| minor > env.newest_minor) {
+        let newest = env.newest_minor;
+        return Err(Error::input(format!("the module is SPIR-V {major}.{minor}, and {env} takes up to 1.{newest}")));
+    }
+    let mut subject =
+        Spirv { module, options: for_passes(options), combine: options.for_combiner(), warnings: Vec::new() };
+    run.optimise(&mut subject)?;
+    run.report.warnings.append(&mut subject.warnings);
+    let write = || if options.text { subject.module.text().map(String::into_bytes) } else { subject.module.write() };
+    run.timed("(write)", write).map_err(Error::output)
+}
+
+fn for_passes(options: &Options) -> passes::Options {
+    passes::Options {
+        preserve_bindings: options.preserve_bindings,
+        preserve_spec_constants: options.preserve_spec_constants,
+        preserve_interface: options.preserve_interface,
+        merge_return_loop_wrapper: options.merge_return_loop,
+        inline_limit: options.inline_limit.map_or(passes::Options::default().inline_limit, |limit| limit as u64),
+    }
+}
+
+struct Spirv {
+    module: Module,
+    options: passes::Options,
+    combine: combine::Options,
+    warnings: Vec<String>,
+}
+
+impl Subject for Spirv {
+    const IR: Ir = Ir::Spirv;
+
+    fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
+        let pass = PASSES.iter().find(|pass| pass.name == step.name).ok_or("SPIR-V has no such pass")?;
+        let Self { module, options, combine, warnings } = self;
+        let mut context = Context { options, combine, statistics, argument: step.argument.as_deref(), warnings };
+        pass.run(module, &mut context).map_err(|error| error.to_string())
+    }
+
+    fn verify(&mut self) -> Result<(), String> {
+        self.module.verify().map_err(|error| error.to_string())
+    }
+
+    fn listing(&mut self) -> Result<String, String> {
+        self.module.text().map_err(|error| error.to_string())
+    }
+
+    fn instruction_count(&self) -> usize {
+        self.module.instruction_count()
+    }
 }

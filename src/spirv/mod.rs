@@ -1,3 +1,33 @@
 //! SPIR-V modules and their passes.
 
 #![forbid(unsafe_code)]
+
+mod cfg;
+mod codec;
+mod debug;
+mod decorations;
+mod effects;
+mod error;
+mod flow;
+mod grammar;
+mod interface;
+mod limits;
+mod module;
+pub(crate) mod passes;
+mod ssa;
+mod structure;
+mod types;
+mod verify;
+
+pub(crate) use error::Error;
+pub(crate) use module::Module;
+
+/// What nearly every file that works on a module needs.
+mod prelude {
+    pub(super) use super::Error;
+    pub(super) use super::flow::Flow;
+    pub(super) use super::grammar::*;
+    pub(super) use super::module::Operand::{Literal, Ref};
+    pub(super) use super::module::{At, ExtSet, Id, IdMap, IdSet, Location, Module, Operand, Operands, Section};
+    pub(super) use super::structure::Structure;
+}

@@ -1,0 +1,290 @@
+//! The control-flow editor. Each edit keeps one phi entry for each predecessor, unless it says otherwise. Dominance
+//! is restored afterwards, once, by `ssa::repair`.
+
+use smallvec::SmallVec;
+
+use super::module::Use;
+use super::prelude::*;
+
+impl Module {
+    /// The targets of the block's branch, with repeats.
+    pub(crate) fn successors(&self, block: Id) -> impl Iterator<Item = Id> + Clone {
+        let branch = self.terminator(block);
+        let skipped = match self.op(branch) {
+            Op::Branch => 0,
+            Op::BranchConditional | Op::Switch => 1,
+            _ => usize::MAX,
+        };
+        self.args(branch).skip(skipped)
+    }
+
+    /// Each block that branches to `block`, once. The time grows with the phi entries that name `block`.
+    pub(crate) fn predecessors(&self, block: Id) -> SmallVec<[Id; 4]> {
+        let branches = self.users(block).filter(|&user| self.op(user).is_branch());
+        let mut found: SmallVec<[Id; 4]> = branches.map(|branch| self.parent(branch)).collect();
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    pub(crate) fn merge_block(&self, header: Id) -> Option<Id> {
+        self.arg(self.merge_instruction(header)?, 0).some()
+    }
+
+    /// Only a loop header has one.
+    pub(crate) fn continue_target(&self, header: Id) -> Option<Id> {
+        self.arg(self.merge_instruction(header)?, 1).some()
+    }
+
+    /// The header whose merge block this is.
+    pub(crate) fn header_merging_at(&self, block: Id) -> Option<Id> {
+        self.header_naming(block, 0)
+    }
+
+    /// The loop header whose continue target this is.
+    pub(crate) fn header_continuing_at(&self, block: Id) -> Option<Id> {
+        self.header_naming(block, 1)
+    }
+
+    fn header_naming(&self, block: Id, index: usize) -> Option<Id> {
+        let found = self.uses(block).find(|found| found.index == index && self.op(found.user).is_merge())?;
+        Some(self.parent(found.user))
+    }
+
+    /// The entries of a phi, as a value and a predecessor.
+    pub(crate) fn incoming(&self, phi: Id) -> impl Iterator<Item = (Id, Id)> {
+        self.operands(phi).chunks_exact(2).filter_map(|pair| pair[0].id().zip(pair[1].id()))
+    }
+
+    pub(crate) fn insert_phi(&mut self, block: Id, ty: Id, incoming: impl IntoIterator<Item = (Id, Id)>) -> Id {
+        let operands: Operands = incoming.into_iter().flat_map(|(value, from)| [Ref(value), Ref(from)]).collect();
+        self.insert(At::Start(block), Op::Phi, ty, &operands)
+    }
+
+    /// The instruction before which an operand must be ready: the user, or for a phi the end of the predecessor.
+    pub(crate) fn use_position(&self, Use { user, index }: Use) -> Id {
+        if self.op(user) == Op::Phi { self.last_open(self.arg(user, index + 1)) } else { user }
+    }
+
+    /// An empty block. `at` names another block, or the function.
+    pub(crate) fn insert_block(&mut self, at: At) -> Id {
+        self.insert(at, Op::Label, Id::NONE, &[])
+    }
+
+    /// Gives the block a terminator, in place of any that it has. Phis and the merge instruction are the caller's.
+    pub(crate) fn set_terminator(&mut self, block: Id, op: Op, operands: &[Operand]) {
+        match self.terminator(block).some() {
+            Some(old) => self.define(old, op, Id::NONE, operands),
+            None => _ = self.insert(At::End(block), op, Id::NONE, operands),
+        }
+    }
+
+    /// Like [`Module::set_terminator`].
+    pub(crate) fn set_branch(&mut self, block: Id, target: Id) {
+        self.set_terminator(block, Op::Branch, &[Ref(target)]);
+    }
+
+    /// Makes the branch of `block` go to `new` wherever it went to `old`. Phis are the caller's.
+    pub(crate) fn retarget(&mut self, block: Id, old: Id, new: Id) {
+        let branch = self.terminator(block);
+        for index in 0..self.operands(branch).len() {
+            if self.arg(branch, index) == old {
+                self.set_arg(branch, index, new);
+            }
+        }
+    }
+
+    /// Makes every phi entry for the predecessor `old` one for `new`.
+    pub(crate) fn rename_predecessor(&mut self, old: Id, new: Id) {
+        let entries: SmallVec<[Use; 8]> = self.uses(old).filter(|found| self.op(found.user) == Op::Phi).collect();
+        for Use { user, index } in entries {
+            self.set_arg(user, index, new);
+        }
+    }
+
+    /// Drops the entries for `from` from the phis of `to`, once that edge is gone.
+    pub(crate) fn remove_phi_entries(&mut self, from: Id, to: Id) {
+        let is_entry = |found: &Use| self.op(found.user) == Op::Phi && self.parent(found.user) == to;
+        let entries: SmallVec<[Use; 8]> = self.uses(from).filter(is_entry).collect();
+        for Use { user: phi, index } in entries {
+            // The last entry fills the gap, so that a wide phi loses an entry in constant time.
+            let last = self.operands(phi).len().saturating_sub(2);
+            self.set_arg(phi, index.saturating_sub(1), self.arg(phi, last));
+            self.set_arg(phi, index, self.arg(phi, last + 1));
+            self.truncate_operands(phi, last);
+        }
+    }
+
+    /// Gives each phi of `to` an undefined entry for the new predecessor `from`.
+    pub(crate) fn add_undefined_phi_entries(&mut self, from: Id, to: Id) {
+        for phi in self.phis(to).collect::<SmallVec<[Id; 8]>>() {
+            let undef = self.undef(self.ty(phi));
+            self.push_operands(phi, &[Ref(undef), Ref(from)]);
+        }
+    }
+
+    /// Moves `first` and all after it to a new block, and returns that. The old block is left with no terminator.
+    pub(crate) fn split_block(&mut self, first: Id) -> Id {
+        let block = self.parent(first);
+        let rest = self.insert_block(At::After(block));
+        self.move_tail(first, rest);
+        self.rename_predecessor(block, rest);
+        rest
+    }
+
+    /// Moves `first` and all after it to the end of `block`.
+    pub(crate) fn move_tail(&mut self, first: Id, block: Id) {
+        let mut next = first.some();
+        while let Some(inst) = next {
+            next = self.next(inst);
+            self.move_to(inst, At::End(block));
+        }
+    }
+
+    /// Leaves only its phis and `OpLoopMerge` in a loop header, and returns the new block that holds the rest. A loop
+    /// that was its own continue target gets a new one, so that the rest is not in the continue construct.
+    pub(crate) fn split_loop_header(&mut self, header: Id) -> Id {
+        let merge = self.last_open(header);
+        let body = self.split_block(self.first_open(header));
+        self.move_to(merge, At::End(header));
+        self.set_branch(header, body);
+        if self.continue_target(header) == Some(header) {
+            let latch = self.predecessors(header).into_iter().find(|&block| block == body);
+            if let Some(latch) = latch {
+                let target = self.split_block(self.terminator(latch));
+                self.set_branch(latch, target);
+                self.set_arg(merge, 1, target);
+            }
+        }
+        // Only a loop header may branch two ways without a merge block when neither way leaves the construct.
+        let exits = [self.merge_block(header), self.continue_target(header)];
+        let targets: SmallVec<[Id; 2]> = self.successors(body).filter(|&to| !exits.contains(&Some(to))).collect();
+        if targets.len() == 2 && targets[0] != targets[1] {
+            let never = self.insert_block(At::After(body));
+            self.set_terminator(never, Op::Unreachable, &[]);
+            self.insert(At::End(body), Op::SelectionMerge, Id::NONE, &[Ref(never), Literal(0)]);
+        }
+        body
+    }
+
+    /// Sends the edges from `sources` to `target` through a new block, and returns that.
+    pub(crate) fn funnel(&mut self, sources: &[Id], target: Id) -> Id {
+        let funnel = self.insert_block(At::Before(target));
+        self.set_branch(funnel, target);
+        sources.iter().for_each(|&source| self.retarget(source, target, funnel));
+        let sources: IdSet = sources.iter().copied().collect();
+        for phi in self.phis(target).collect::<Vec<_>>() {
+            let (moved, kept): (Vec<_>, Vec<_>) = self.incoming(phi).partition(|(_, from)| sources.contains(from));
+            let value = match moved[..] {
+                [] => self.undef(self.ty(phi)),
+                [(value, _), ..] if moved.iter().all(|entry| entry.0 == value) => value,
+                _ => {
+                    let inner = self.insert_phi(funnel, self.ty(phi), moved);
+                    self.copy_decorations(phi, inner);
+                    inner
+                }
+            };
+            let entries = kept.into_iter().chain([(value, funnel)]);
+            self.set_operands(phi, &entries.flat_map(|(value, from)| [Ref(value), Ref(from)]).collect::<Operands>());
+        }
+        funnel
+    }
+
+    /// Removes the blocks that no path reaches, and says whether anything changed. A merge block that a reachable
+    /// header names stays as an `OpUnreachable`, and such a continue target as a branch to its header.
+    pub(crate) fn prune_unreachable_blocks(&mut self, function: Id) -> bool {
+        let flow = Flow::new(self, function);
+        if flow.reverse_postorder().len() == flow.blocks().len() {
+            return false;
+        }
+        let mut changed = false;
+        for &block in flow.blocks().iter().filter(|&&block| !flow.is_reachable(block)) {
+            let live = |header: Option<Id>| header.filter(|&header| flow.is_reachable(header));
+            let continued = live(self.header_continuing_at(block));
+            let is_named = continued.or(live(self.header_merging_at(block))).is_some();
+            if is_named && self.is_stub(block, continued) {
+                continue;
+            }
+            changed = true;
+            for target in self.successors(block).collect::<SmallVec<[Id; 2]>>() {
+                self.remove_phi_entries(block, target);
+            }
+            if !is_named {
+                self.remove(block);
+                continue;
+            }
+            self.children(block).collect::<Vec<_>>().into_iter().rev().for_each(|inst| self.remove(inst));
+            match continued {
+                Some(header) => {
+                    self.set_branch(block, header);
+                    self.add_undefined_phi_entries(block, header);
+                }
+                None => self.set_terminator(block, Op::Unreachable, &[]),
+            }
+        }
+        changed
+    }
+
+    /// Whether an unreachable block is already what [`Module::prune_unreachable_blocks`] would make of it.
+    fn is_stub(&self, block: Id, continued: Option<Id>) -> bool {
+        let only = self.children(block).next().unwrap_or(Id::NONE);
+        let feeds_nothing = |found: Use| {
+            self.op(found.user) != Op::Phi || self.block_of(self.arg(found.user, found.index ^ 1)).is_none()
+        };
+        match continued {
+            Some(header) => {
+                self.op(only) == Op::Branch && self.arg(only, 0) == header && self.uses(block).all(feeds_nothing)
+            }
+            None => self.op(only) == Op::Unreachable,
+        }
+    }
+
+    /// Lays the blocks out in structured order, with those that are not even structurally reachable last.
+    pub(crate) fn order_blocks(&mut self, function: Id) {
+        let flow = Flow::structural(self, function);
+        let stray = flow.blocks().iter().copied().filter(|&block| !flow.is_reachable(block));
+        for block in flow.reverse_postorder().chain(stray) {
+            self.move_to(block, At::End(function));
+        }
+    }
+
+    /// Whether each block but the first has an earlier predecessor or header, which puts it after its dominators.
+    pub(super) fn blocks_are_in_order(&self, function: Id) -> bool {
+        self.blocks(function).skip(1).all(|block| {
+            let is_earlier = |user: Id| self.precedes(self.parent(user), block);
+            let mut branches = self.users(block).filter(|&user| self.op(user).is_branch()).peekable();
+            (branches.peek().is_none() || branches.any(is_earlier))
+                && self
+                    .users(block)
+                    .filter(|&user| self.op(user).is_merge())
+                    .all(|merge| is_earlier(merge) || self.parent(merge) == block)
+        })
+    }
+
+    /// Older producers let one block be both a construct's merge block and an outer loop's continue target, which
+    /// SPIR-V no longer allows. Gives each such construct a merge block of its own.
+    pub(super) fn separate_merges_from_continues(&mut self, function: Id) {
+        let shared = |header: Id| {
+            let merge = self.merge_block(header)?;
+            self.header_continuing_at(merge).filter(|&outer| outer != header && outer != merge).map(|_| (header, merge))
+        };
+        let cases: Vec<(Id, Id)> = self.blocks(function).filter_map(shared).collect();
+        if cases.is_empty() {
+            return;
+        }
+        let flow = Flow::structural(self, function);
+        for (header, target) in cases {
+            let own = if self.continue_target(header).is_some() {
+                let inner = |&from: &Id| flow.dominates(header, from) && !flow.dominates(target, from);
+                let sources: Vec<Id> = self.predecessors(target).into_iter().filter(inner).collect();
+                self.funnel(&sources, target)
+            } else {
+                // From a selection, the same branches are valid as continues.
+                let never = self.insert_block(At::Before(target));
+                self.set_terminator(never, Op::Unreachable, &[]);
+                never
+            };
+            self.set_arg(self.last_open(header), 0, own);
+        }
+    }
+}

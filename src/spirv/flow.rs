@@ -1,0 +1,161 @@
+//! The edges and dominators of one function, as they were when asked for.
+//!
+//! A `Flow` stays true while instructions come and go, and turns stale with the first change to a block or a branch.
+
+use super::prelude::*;
+use crate::analysis::place::{self, Before, Layout};
+use crate::analysis::{BlockIndex, Cfg, Dominators};
+
+pub(crate) struct Flow {
+    blocks: Vec<Id>,
+    indices: IdMap<BlockIndex>,
+    pub(crate) cfg: Cfg,
+    pub(crate) dominators: Dominators,
+}
+
+impl Flow {
+    pub(crate) fn new(module: &Module, function: Id) -> Self {
+        Self::with_edges(module, function, false)
+    }
+
+    /// With an edge from each header to its merge block and continue target, as the rules of structure count them.
+    /// Reverse postorder then lists each construct in one piece.
+    pub(crate) fn structural(module: &Module, function: Id) -> Self {
+        Self::with_edges(module, function, true)
+    }
+
+    fn with_edges(module: &Module, function: Id, structural: bool) -> Self {
+        let blocks: Vec<Id> = module.blocks(function).collect();
+        let indices: IdMap<BlockIndex> = blocks.iter().copied().zip(0..).collect();
+        let mut edges = Vec::with_capacity(2 * blocks.len());
+        let mut last_source = vec![BlockIndex::MAX; blocks.len()];
+        for (&block, from) in blocks.iter().zip(0..) {
+            let merge = module.merge_instruction(block).filter(|_| structural).unwrap_or(Id::NONE);
+            let declared = [module.arg(merge, 1), module.arg(merge, 0)];
+            let taken = module.successors(block).filter(|target| !declared.contains(target));
+            for to in taken.chain(declared.into_iter().filter_map(Id::some)).filter_map(|target| indices.get(&target)) {
+                if std::mem::replace(&mut last_source[*to as usize], from) != from {
+                    edges.push((from, *to));
+                }
+            }
+        }
+        let cfg = Cfg::new(blocks.len(), &edges);
+        Self { dominators: Dominators::new(&cfg), cfg, blocks, indices }
+    }
+
+    /// Every block, reachable or not, in layout order. A block's position here is its index.
+    pub(crate) fn blocks(&self) -> &[Id] {
+        &self.blocks
+    }
+
+    pub(crate) fn block(&self, index: BlockIndex) -> Id {
+        self.blocks[index as usize]
+    }
+
+    pub(crate) fn index(&self, block: Id) -> Option<BlockIndex> {
+        self.indices.get(&block).copied()
+    }
+
+    fn named<'a>(
+        &'a self,
+        indices: &'a [BlockIndex],
+    ) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone {
+        indices.iter().map(|&index| self.block(index))
+    }
+
+    /// Each predecessor once, unreachable ones too.
+    pub(crate) fn predecessors(&self, block: Id) -> impl ExactSizeIterator<Item = Id> + Clone {
+        self.named(self.index(block).map_or(&[], |index| self.cfg.predecessors(index)))
+    }
+
+    pub(crate) fn reverse_postorder(&self) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone {
+        self.named(self.dominators.reverse_postorder())
+    }
+
+    /// The reachable blocks, each followed directly by all those that it dominates.
+    pub(crate) fn preorder(&self) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone {
+        self.named(self.dominators.preorder())
+    }
+
+    pub(crate) fn is_reachable(&self, block: Id) -> bool {
+        self.index(block).is_some_and(|index| self.dominators.is_reachable(index))
+    }
+
+    pub(crate) fn immediate_dominator(&self, block: Id) -> Option<Id> {
+        Some(self.block(self.dominators.immediate(self.index(block)?)?))
+    }
+
+    pub(crate) fn common_dominator(&self, a: Id, b: Id) -> Option<Id> {
+        Some(self.block(self.dominators.common(self.index(a)?, self.index(b)?)?))
+    }
+
+    /// Of blocks. A reachable block dominates itself; an unreachable one is in no such relation.
+    pub(crate) fn dominates(&self, above: Id, below: Id) -> bool {
+        self.index(above).zip(self.index(below)).is_some_and(|(above, below)| self.dominators.dominates(above, below))
+    }
+
+    /// Whether `value` is ready just before the instruction `user`. Globals and parameters always are.
+    pub(crate) fn is_available(&self, module: &Module, value: Id, user: Id) -> bool {
+        match module.block_of(value) {
+            Some(block) if block == module.parent(user) => module.precedes(value, user),
+            Some(block) => self.dominates(block, module.parent(user)),
+            None => module.is_alive(value),
+        }
+    }
+
+    /// The latest position that dominates each of `replaced` and has `operands` ready.
+    pub(crate) fn place(&self, module: &Module, replaced: &[Id], operands: &[Id]) -> Option<At> {
+        let local = operands.iter().copied().filter(|&operand| module.block_of(operand).is_some());
+        let Before(next) = place::replacing(&self.layout(module), &self.dominators, replaced.iter().copied(), local)?;
+        Some(At::Before(next))
+    }
+
+    /// What the functions of `analysis::place` take. They must only be given instructions of this function's blocks.
+    pub(crate) fn layout<'a>(&'a self, module: &'a Module) -> impl Layout<Instruction = Id> {
+        FunctionLayout { module, flow: self }
+    }
+
+    /// The dominance frontier of each block, by index, after Cooper, Harvey and Kennedy.
+    pub(crate) fn frontiers(&self) -> Vec<smallvec::SmallVec<[BlockIndex; 4]>> {
+        let mut frontiers = vec![smallvec::SmallVec::new(); self.blocks.len()];
+        for &join in self.dominators.reverse_postorder() {
+            let stop = self.dominators.immediate(join);
+            for &predecessor in self.cfg.predecessors(join) {
+                let mut runner = Some(predecessor).filter(|&block| self.dominators.is_reachable(block));
+                while let Some(block) = runner
+                    && runner != stop
+                    && frontiers[block as usize].last() != Some(&join)
+                {
+                    frontiers[block as usize].push(join);
+                    runner = self.dominators.immediate(block);
+                }
+            }
+        }
+        frontiers
+    }
+}
+
+struct FunctionLayout<'a> {
+    module: &'a Module,
+    flow: &'a Flow,
+}
+
+impl Layout for FunctionLayout<'_> {
+    type Instruction = Id;
+
+    fn block_of(&self, inst: Id) -> BlockIndex {
+        self.flow.indices[&self.module.parent(inst)]
+    }
+
+    fn precedes(&self, a: Id, b: Id) -> bool {
+        self.module.precedes(a, b)
+    }
+
+    fn first_open(&self, block: BlockIndex) -> Id {
+        self.module.first_open(self.flow.block(block))
+    }
+
+    fn last_open(&self, block: BlockIndex) -> Id {
+        self.module.last_open(self.flow.block(block))
+    }
+}

@@ -1,0 +1,167 @@
+//! Making, changing and removing instructions.
+
+use super::{At, ExtSet, Id, Location, Module, Node, Operand, Operands, Section};
+use crate::spirv::grammar::Op;
+
+impl Module {
+    /// Adds an instruction, which takes the location of a neighbour. `ty` is `Id::NONE` if it has no result type.
+    pub(crate) fn insert(&mut self, at: At, op: Op, ty: Id, operands: &[Operand]) -> Id {
+        let inst = self.reserve();
+        self.define(inst, op, ty, operands);
+        self.move_to(inst, at);
+        if self.block_of(inst).is_some() {
+            let neighbour = match at {
+                At::Before(anchor) | At::After(anchor) => Some(anchor),
+                At::Start(_) | At::End(_) => self.next(inst).or(self.previous(inst)),
+            };
+            self.set_location(inst, self.location(neighbour.unwrap_or(Id::NONE)));
+        }
+        inst
+    }
+
+    /// Adds an instruction to the end of a section.
+    pub(crate) fn declare(&mut self, section: Section, op: Op, ty: Id, operands: &[Operand]) -> Id {
+        self.insert(At::End(section.id()), op, ty, operands)
+    }
+
+    /// A fresh id, which can be used before it is given to [`Module::define`] and [`Module::move_to`].
+    pub(crate) fn reserve(&mut self) -> Id {
+        self.nodes.push(Node::default());
+        Id(self.nodes.len() as u32 - 1)
+    }
+
+    /// Turns `inst` into another instruction in place. Its uses, decorations and location stay.
+    pub(crate) fn define(&mut self, inst: Id, op: Op, ty: Id, operands: &[Operand]) {
+        if inst == Id::NONE {
+            return;
+        }
+        let (old, parent) = (self.op(inst), self.parent(inst));
+        // A phi that becomes ordinary code, or the reverse, belongs on the other side of the block's phis.
+        let changes_side = old.is_leader() != op.is_leader() && self.block_of(inst).is_some();
+        if changes_side {
+            self.detach(inst);
+        }
+        self.truncate_operands(inst, 0);
+        let set = match (op, operands.first()) {
+            (_, Some(&Operand::Ref(import))) if op.is_extended() => self.ext_set(import),
+            (Op::ExtInstImport, _) => {
+                ExtSet::named(&crate::spirv::codec::decode_string(operands.iter().filter_map(|word| word.literal())))
+            }
+            _ => ExtSet::None,
+        };
+        let node = self.node_mut(inst);
+        (node.op, node.ty, node.set) = (op, ty, set);
+        self.push_operands(inst, operands);
+        if changes_side {
+            self.move_to(inst, At::Start(parent));
+        }
+    }
+
+    /// Marks an instruction that is not yet defined.
+    pub(in crate::spirv) fn mark_opaque(&mut self, inst: Id, what: String) {
+        self.node_mut(inst).opaque = true;
+        self.input.opaque.push((inst, what));
+    }
+
+    pub(crate) fn set_operands(&mut self, inst: Id, operands: &[Operand]) {
+        self.truncate_operands(inst, 0);
+        self.push_operands(inst, operands);
+    }
+
+    pub(crate) fn set_type(&mut self, inst: Id, ty: Id) {
+        if inst != Id::NONE {
+            self.edited = true;
+            self.node_mut(inst).ty = ty;
+        }
+    }
+
+    pub(crate) fn set_location(&mut self, inst: Id, location: Location) {
+        if inst != Id::NONE && self.location(inst) != location {
+            self.edited = true;
+            self.node_mut(inst).location = location;
+        }
+    }
+
+    /// Forgets every line and scope, and says whether there was one.
+    pub(crate) fn clear_locations(&mut self) -> bool {
+        let markers: Vec<Id> = self.section(Section::Locations).collect();
+        markers.iter().for_each(|&marker| self.remove(marker));
+        self.nodes.iter_mut().for_each(|node| node.location = Location::default());
+        !markers.is_empty()
+    }
+
+    /// Adds a copy of `inst` with the same operands, decorations and location.
+    pub(crate) fn duplicate(&mut self, inst: Id, at: At) -> Id {
+        let copy = self.reserve();
+        self.define_as_copy(copy, inst, |id| id);
+        self.move_to(copy, at);
+        copy
+    }
+
+    /// Defines the reserved `copy` like `inst`, with its decorations and location, and with each operand renamed.
+    pub(crate) fn define_as_copy(&mut self, copy: Id, inst: Id, mut rename: impl FnMut(Id) -> Id) {
+        let renamed = |&operand: &Operand| operand.id().map_or(operand, |id| Operand::Ref(rename(id)));
+        let operands: Operands = self.operands(inst).iter().map(renamed).collect();
+        self.define(copy, self.op(inst), self.ty(inst), &operands);
+        self.set_location(copy, self.location(inst));
+        self.copy_decorations(inst, copy);
+    }
+
+    /// Gives the uses of `old` to `new`, and removes `old`.
+    pub(crate) fn replace(&mut self, old: Id, new: Id) {
+        if old != new {
+            self.replace_uses(old, new);
+            self.remove(old);
+        }
+    }
+
+    /// Removes an instruction, block or function, with its names and decorations. Debug instructions that described
+    /// it go too, or stop describing it. Any other user must also be gone before the pass ends.
+    pub(crate) fn remove(&mut self, inst: Id) {
+        if !self.is_alive(inst) {
+            return;
+        }
+        while let Some(child) = self.node(inst).last_child.some() {
+            self.remove(child);
+        }
+        self.detach(inst);
+        self.truncate_operands(inst, 0);
+        self.forget_in_debug_info(inst);
+        while let Some(annotation) = { self.annotations(inst).next() } {
+            self.detach(annotation);
+            self.truncate_operands(annotation, 0);
+        }
+        let node = self.node_mut(inst);
+        (node.op, node.ty, node.set) = (Op::Nop, Id::NONE, ExtSet::None);
+    }
+
+    /// The undecorated global with this content, which is declared if there is none.
+    pub(crate) fn intern(&mut self, op: Op, ty: Id, operands: &[Operand]) -> Id {
+        self.intern_in(Section::Globals, op, ty, operands)
+    }
+
+    pub(in crate::spirv) fn intern_in(&mut self, section: Section, op: Op, ty: Id, operands: &[Operand]) -> Id {
+        self.find_interned(op, ty, operands).unwrap_or_else(|| {
+            let inst = self.declare(section, op, ty, operands);
+            self.interned.insert((op, ty, operands.into()), inst);
+            inst
+        })
+    }
+
+    /// What [`Module::intern`] would give, if it would declare nothing.
+    pub(crate) fn find_interned(&self, op: Op, ty: Id, operands: &[Operand]) -> Option<Id> {
+        let found = *self.interned.get(&(op, ty, operands.into()))?;
+        // Only aggregates and pointers may be declared twice, so any other type serves however it is decorated.
+        let is_unique =
+            op.is_type() && !matches!(op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct | Op::TypePointer);
+        let intact = self.op(found) == op && self.ty(found) == ty && self.operands(found) == operands;
+        (intact && (is_unique || !self.is_decorated(found))).then_some(found)
+    }
+
+    /// Lets [`Module::intern`] find an existing instruction, unless it already finds an equal one.
+    pub(crate) fn offer_for_interning(&mut self, inst: Id) {
+        if self.find_interned(self.op(inst), self.ty(inst), self.operands(inst)).is_none() {
+            self.interned.insert((self.op(inst), self.ty(inst), self.operands(inst).into()), inst);
+        }
+    }
+}

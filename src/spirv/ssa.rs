@@ -1,0 +1,168 @@
+//! Restores dominance after edits to the graph.
+//!
+//! The edits may add paths around a definition, but none on which its uses really run. So the value may be undefined
+//! on each of those paths.
+
+use smallvec::SmallVec;
+
+use super::module::Use;
+use super::prelude::*;
+use crate::analysis::BlockIndex;
+
+/// Gives phis to each value that no longer dominates its uses. Pointers and images, which cannot pass through a phi,
+/// are computed again where they are used.
+pub(crate) fn repair(module: &mut Module, function: Id) {
+    let flow = Flow::new(module, function);
+    let code = flow.reverse_postorder().flat_map(|block| module.children(block));
+    let mut pending: Vec<Use> = code.flat_map(|inst| broken_uses(module, &flow, inst)).collect();
+    if pending.is_empty() {
+        return;
+    }
+    pending.reverse();
+    let frontiers = flow.frontiers();
+    let (joins, stand_ins, spills) = Default::default();
+    let mut repair = Repair { module, function, flow: &flow, frontiers, pending, joins, stand_ins, spills };
+    while let Some(broken) = repair.pending.pop() {
+        let value = repair.module.arg(broken.user, broken.index);
+        let stand_in = repair.value_before(value, repair.module.use_position(broken));
+        repair.module.set_arg(broken.user, broken.index, stand_in);
+    }
+}
+
+fn broken_uses<'a>(module: &'a Module, flow: &'a Flow, user: Id) -> impl Iterator<Item = Use> + 'a {
+    let count = if module.is_debug(user) { 0 } else { module.operands(user).len() };
+    (0..count).map(move |index| Use { user, index }).filter(|&found| {
+        module.block_of(module.arg(found.user, found.index)).is_some_and(|home| {
+            let block = module.parent(module.use_position(found));
+            home != block && !flow.dominates(home, block) && flow.is_reachable(block)
+        })
+    })
+}
+
+struct Repair<'a> {
+    module: &'a mut Module,
+    function: Id,
+    flow: &'a Flow,
+    frontiers: Vec<SmallVec<[BlockIndex; 4]>>,
+    pending: Vec<Use>,
+    /// For a defining block, the blocks where its values may need a phi.
+    joins: IdMap<Vec<BlockIndex>>,
+    /// For a value and a block, the phi or copy that stands for it there.
+    stand_ins: rustc_hash::FxHashMap<(Id, Id), Id>,
+    /// For a handle that cannot be computed again, the variable that carries it.
+    spills: IdMap<Id>,
+}
+
+impl Repair<'_> {
+    fn value_before(&mut self, value: Id, position: Id) -> Id {
+        let module = &*self.module;
+        let block = module.parent(position);
+        if self.flow.is_available(module, value, position) {
+            return value;
+        }
+        let (is_handle, is_pointer) = (module.is_handle_type(module.ty(value)), module.is_logical_pointer(value));
+        let recomputed = (is_handle || is_pointer) && is_repeatable(module, value);
+        if !recomputed && !is_handle {
+            return self.phi_reaching(value, block);
+        }
+        if let Some(&copy) = self.stand_ins.get(&(value, block)).filter(|&&copy| module.precedes(copy, position)) {
+            return copy;
+        }
+        let copy = if recomputed { self.recompute(value, position) } else { self.reload(value, position) };
+        self.stand_ins.insert((value, block), copy);
+        copy
+    }
+
+    fn recompute(&mut self, value: Id, position: Id) -> Id {
+        let copy = self.module.duplicate(value, At::Before(position));
+        self.pending.extend(broken_uses(self.module, self.flow, copy));
+        copy
+    }
+
+    fn reload(&mut self, value: Id, position: Id) -> Id {
+        let (ty, module) = (self.module.ty(value), &mut *self.module);
+        let variable = *self.spills.entry(value).or_insert_with(|| {
+            let variable = module.local_variable(self.function, ty);
+            module.insert(At::After(value), Op::Store, Id::NONE, &[Ref(variable), Ref(value)]);
+            variable
+        });
+        let load = module.insert(At::Before(position), Op::Load, ty, &[Ref(variable)]);
+        module.copy_decorations(value, load);
+        load
+    }
+
+    /// The phi that carries `value` to the end of `block`, or undef if no path from its definition leads there.
+    fn phi_reaching(&mut self, value: Id, block: Id) -> Id {
+        let ty = self.module.ty(value);
+        let Some(join) = self.nearest_join(self.module.parent(value), block) else { return self.module.undef(ty) };
+        if let Some(&phi) = self.stand_ins.get(&(value, join)) {
+            return phi;
+        }
+        let phi = self.module.insert_phi(join, ty, self.flow.predecessors(join).map(|from| (value, from)));
+        for decoration in [Decoration::RelaxedPrecision, Decoration::NonUniform] {
+            self.module.inherit_decoration(value, phi, decoration);
+        }
+        self.stand_ins.insert((value, join), phi);
+        self.pending.extend((0..self.flow.predecessors(join).len()).map(|entry| Use { user: phi, index: 2 * entry }));
+        phi
+    }
+
+    /// The nearest dominator of `block` in the iterated dominance frontier of `home`.
+    fn nearest_join(&mut self, home: Id, block: Id) -> Option<Id> {
+        let (tree, start, block) = (&self.flow.dominators, self.flow.index(home)?, self.flow.index(block)?);
+        let joins = self.joins.entry(home).or_insert_with(|| {
+            let mut seen = rustc_hash::FxHashSet::default();
+            let (mut joins, mut pending) = (Vec::new(), vec![start]);
+            while let Some(next) = pending.pop() {
+                // From a dominator of the definition, every real path to a use defines the value afresh.
+                for &join in self.frontiers[next as usize].iter().filter(|&&join| !tree.dominates(join, start)) {
+                    if seen.insert(join) {
+                        joins.push(join);
+                        pending.push(join);
+                    }
+                }
+            }
+            joins
+        });
+        let above = joins.iter().copied().filter(|&join| tree.dominates(join, block));
+        above.reduce(|a, b| if tree.dominates(a, b) { b } else { a }).map(|join| self.flow.block(join))
+    }
+}
+
+/// Whether running the instruction again, later, gives the same pointer or handle.
+fn is_repeatable(module: &Module, value: Id) -> bool {
+    match module.op(value) {
+        Op::Load => module.is_read_only(module.arg(value, 0)),
+        Op::Phi => false,
+        _ => matches!(module.effect(value), crate::analysis::Effect::Pure | crate::analysis::Effect::Trapping),
+    }
+}
+
+/// An `OpSampledImage` must be in the block that uses it, and drivers expect the same of an `OpImage` taken from one.
+/// Copies each into the other blocks that now use it.
+pub(super) fn localise_sampled_images(module: &mut Module, function: Id) {
+    let is_tied = |module: &Module, id: Id| match module.op(id) {
+        Op::SampledImage => true,
+        Op::Image => module.op(module.arg(id, 0)) == Op::SampledImage,
+        _ => false,
+    };
+    // Later ones first, since a copy of an `OpImage` is a new user of its `OpSampledImage`.
+    let mut tied: Vec<Id> = module.body(function).filter(|&inst| is_tied(module, inst)).collect();
+    tied.sort_by_key(|&inst| module.op(inst) == Op::SampledImage);
+    for value in tied {
+        let is_far =
+            |found: &Use| module.parent(found.user) != module.parent(value) && module.op(found.user) != Op::Phi;
+        let far: Vec<Use> = module.uses(value).filter(is_far).collect();
+        let mut copies = IdMap::default();
+        for &Use { user, index } in &far {
+            let copy = *copies.entry(module.parent(user)).or_insert_with(|| module.duplicate(value, At::Before(user)));
+            if module.precedes(user, copy) {
+                module.move_to(copy, At::Before(user));
+            }
+            module.set_arg(user, index, copy);
+        }
+        if !far.is_empty() && !module.is_used(value) {
+            module.remove(value);
+        }
+    }
+}
