@@ -11,7 +11,6 @@ macro_rules! ffi {
         unsafe { $call }
     }};
 }
-#[allow(unused_imports)]
 pub(in crate::llvm) use ffi;
 
 /// Declares a handle around a non-null pointer.
@@ -81,6 +80,8 @@ macro_rules! value_handle {
 mod block;
 mod constant;
 mod create;
+#[cfg(feature = "llvm14")]
+pub(crate) mod details;
 mod flags;
 mod function;
 mod instruction;

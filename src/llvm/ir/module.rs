@@ -6,7 +6,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
 use super::function::is_internal;
-use super::{Function, Type, Value, linked, terminated};
+use super::{Function, Type, Value, linked, owned_message, terminated};
 
 handle!(Module(LLVMModuleRef));
 
@@ -26,6 +26,11 @@ impl From<&inkwell::module::Module<'_>> for Module {
 impl Module {
     pub(in crate::llvm) fn context(self) -> LLVMContextRef {
         ffi!(LLVMGetModuleContext(self.0))
+    }
+
+    /// In the syntax of the LLVM that is linked.
+    pub(crate) fn text(self) -> String {
+        owned_message(ffi!(LLVMPrintModuleToString(self.0)))
     }
 
     pub(crate) fn triple(&self) -> &[u8] {

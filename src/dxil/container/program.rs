@@ -1,0 +1,50 @@
+//! The parts that hold a module: DXIL, and ILDB with its debug information.
+
+use super::{Code, part_error, word_at};
+use crate::dxil::Error;
+
+const HEADER_BYTES: usize = 24;
+/// The bitcode's offset counts from the inner header, which starts with this word.
+const INNER_MAGIC: &[u8; 4] = b"DXIL";
+const INNER_AT: usize = 8;
+
+pub(in crate::dxil) struct Program<'a> {
+    /// The kind of shader and the shader model.
+    pub(in crate::dxil) version: u32,
+    pub(in crate::dxil) dxil_version: u32,
+    pub(in crate::dxil) bitcode: &'a [u8],
+}
+
+impl<'a> Program<'a> {
+    pub(in crate::dxil) fn read(code: &Code, part: &'a [u8]) -> Result<Self, Error> {
+        let field =
+            |index: usize| word_at(part, 4 * index).ok_or_else(|| part_error(code, "it ends inside its header"));
+        let (words, offset, length) = (field(1)? as usize, field(4)? as usize, field(5)? as usize);
+        if field(2)?.to_le_bytes() != *INNER_MAGIC {
+            return Err(part_error(code, "its header lacks the mark DXIL"));
+        }
+        if words.checked_mul(4) != Some(part.len()) {
+            return Err(part_error(code, format!("its header gives {words} words, but it has {} bytes", part.len())));
+        }
+        let bitcode = part[INNER_AT..].get(offset..).and_then(|rest| rest.get(..length));
+        let bitcode = bitcode.ok_or_else(|| {
+            part_error(code, format!("its {length} bytes of bitcode at offset {offset} run past its end"))
+        })?;
+        Ok(Self { version: field(0)?, dxil_version: field(3)?, bitcode })
+    }
+
+    pub(in crate::dxil) fn write(&self) -> Vec<u8> {
+        let size = (HEADER_BYTES + self.bitcode.len()).next_multiple_of(4);
+        let header = [
+            self.version,
+            size as u32 / 4,
+            u32::from_le_bytes(*INNER_MAGIC),
+            self.dxil_version,
+            (HEADER_BYTES - INNER_AT) as u32,
+            self.bitcode.len() as u32,
+        ];
+        let mut part = [header.map(u32::to_le_bytes).as_flattened(), self.bitcode].concat();
+        part.resize(size, 0);
+        part
+    }
+}

@@ -1,0 +1,406 @@
+//! An LLVM 3.7 module as plain data: what both writers take, and what the bitcode reader gives.
+//!
+//! It holds only what 3.7 can encode. Every index is valid; nothing else is promised.
+
+pub(super) mod debug;
+pub(super) mod keywords;
+mod tuples;
+mod walk;
+
+use std::hash::Hash;
+use std::ops::{Index, Range};
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+pub(super) use walk::Reachable;
+
+use crate::llvm::ir::{Flags, Opcode, Predicate};
+
+/// Names are bytes, in no particular encoding. Empty means unnamed.
+pub(super) type Name = Vec<u8>;
+
+macro_rules! ids {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(super) struct $name(pub(super) u32);
+
+        impl $name {
+            pub(super) fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+ids!(TypeId, ConstantId, MetadataId, AttributesId);
+
+/// Holds each item once, in the order of arrival.
+#[derive(Clone)]
+pub(super) struct Interner<T>(IndexSet<T, FxBuildHasher>);
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self(IndexSet::default())
+    }
+}
+
+impl<T: Hash + Eq> Interner<T> {
+    pub(super) fn intern(&mut self, item: T) -> u32 {
+        self.0.insert_full(item).0 as u32
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter()
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Module {
+    pub(super) triple: Vec<u8>,
+    pub(super) layout: Vec<u8>,
+    pub(super) types: Interner<Type>,
+    pub(super) structs: Vec<Struct>,
+    pub(super) constants: Interner<Constant>,
+    pub(super) attributes: Interner<Attributes>,
+    pub(super) metadata: Vec<Metadata>,
+    pub(super) globals: Vec<Global>,
+    pub(super) functions: Vec<Function>,
+    pub(super) named_metadata: Vec<(Name, Vec<MetadataId>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Type {
+    Void,
+    Half,
+    Float,
+    Double,
+    Label,
+    Metadata,
+    Int(u32),
+    Pointer {
+        to: TypeId,
+        space: u32,
+    },
+    Array(u64, TypeId),
+    Vector(u64, TypeId),
+    Tuple(Fields),
+    /// An index into `Module::structs`. Only these can lead to a cycle.
+    Struct(u32),
+    Function {
+        result: TypeId,
+        parameters: Vec<TypeId>,
+        variadic: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Fields {
+    pub(super) types: Vec<TypeId>,
+    pub(super) packed: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Struct {
+    pub(super) name: Name,
+    /// `None` if it is opaque.
+    pub(super) fields: Option<Fields>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Value {
+    Global(u32),
+    Function(u32),
+    Constant(ConstantId),
+    /// An index into `Function::locals`.
+    Local(u32),
+    Block(u32),
+    Metadata(MetadataId),
+    /// A local as the `metadata` argument of a debug intrinsic.
+    LocalMetadata(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Constant {
+    pub(super) ty: TypeId,
+    pub(super) kind: ConstantKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ConstantKind {
+    /// Of any type but a number, which has its bits.
+    Zero,
+    Undef,
+    /// An integer or a float: the lowest word first, and zeros above the type's width.
+    Bits(SmallVec<[u64; 1]>),
+    Aggregate(Vec<Value>),
+    Expression(Operation, Vec<Value>),
+}
+
+/// Operands come in the order of the text form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Operation {
+    Binary(Opcode, Flags),
+    Cast(Opcode),
+    Compare(Predicate, Flags),
+    Select,
+    Gep {
+        source: TypeId,
+        inbounds: bool,
+    },
+    ExtractValue(SmallVec<[u32; 2]>),
+    InsertValue(SmallVec<[u32; 2]>),
+    ExtractElement,
+    InsertElement,
+    Shuffle,
+    /// Each value is followed by its block.
+    Phi,
+    /// The callee comes first.
+    Call {
+        signature: TypeId,
+        convention: u32,
+        tail: Tail,
+        attributes: Option<AttributesId>,
+    },
+    Alloca {
+        ty: TypeId,
+        alignment: u32,
+        in_alloca: bool,
+    },
+    Load(Access),
+    Store(Access),
+    /// With an index into `keywords::UPDATES`.
+    AtomicRmw(Access, u8),
+    CmpXchg {
+        access: Access,
+        failure_ordering: u8,
+        weak: bool,
+    },
+    Fence(Access),
+    Ret,
+    Br,
+    /// The tested value and the default, then each case's value and block.
+    Switch,
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Tail {
+    No,
+    May,
+    Must,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Access {
+    /// In bytes; zero leaves it to the data layout.
+    pub(super) alignment: u32,
+    pub(super) volatile: bool,
+    /// An index into `keywords::ORDERINGS`; zero is not atomic.
+    pub(super) ordering: u8,
+    pub(super) single_thread: bool,
+}
+
+/// The attributes at each index that has some: 0 is the result, the parameters follow, and `WHOLE_FUNCTION` is last.
+pub(super) type Attributes = Vec<(u32, Vec<Attribute>)>;
+
+pub(super) const WHOLE_FUNCTION: u32 = u32::MAX;
+
+/// Ordered as 3.7 lists them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Attribute {
+    /// An index into `keywords::ATTRIBUTES`.
+    Keyword(u8),
+    Number(u8, u64),
+    Text(Name, Name),
+}
+
+/// What global variables and functions have in common. Codes index the tables in `keywords`.
+#[derive(Clone, Default)]
+pub(super) struct Symbol {
+    pub(super) name: Name,
+    pub(super) linkage: u8,
+    pub(super) visibility: u8,
+    pub(super) storage: u8,
+    pub(super) unnamed_address: bool,
+    pub(super) alignment: u32,
+    pub(super) section: Name,
+    pub(super) comdat: Option<(Name, u8)>,
+}
+
+#[derive(Clone)]
+pub(super) struct Global {
+    pub(super) symbol: Symbol,
+    /// The pointer type.
+    pub(super) ty: TypeId,
+    pub(super) constant: bool,
+    pub(super) thread_local: u8,
+    pub(super) externally_initialized: bool,
+    pub(super) initializer: Option<Value>,
+}
+
+#[derive(Clone)]
+pub(super) struct Function {
+    pub(super) symbol: Symbol,
+    /// The pointer type.
+    pub(super) ty: TypeId,
+    pub(super) convention: u32,
+    pub(super) attributes: Option<AttributesId>,
+    pub(super) attachments: Attachments,
+    /// The parameters of a definition, then the results of its instructions, in order.
+    pub(super) locals: Vec<Local>,
+    /// Empty for a declaration.
+    pub(super) blocks: Vec<Block>,
+}
+
+#[derive(Clone)]
+pub(super) struct Local {
+    pub(super) name: Name,
+    pub(super) ty: TypeId,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Block {
+    pub(super) name: Name,
+    pub(super) instructions: Vec<Instruction>,
+}
+
+#[derive(Clone)]
+pub(super) struct Instruction {
+    pub(super) operation: Operation,
+    pub(super) operands: SmallVec<[Value; 3]>,
+    /// An index into `Function::locals`.
+    pub(super) result: Option<u32>,
+    pub(super) location: Option<MetadataId>,
+    pub(super) attachments: Attachments,
+}
+
+pub(super) type Attachments = Vec<(Name, MetadataId)>;
+
+#[derive(Clone)]
+pub(super) enum Metadata {
+    String(Vec<u8>),
+    /// A constant, a global or a function.
+    Value(Value),
+    Tuple {
+        distinct: bool,
+        operands: Vec<Option<MetadataId>>,
+    },
+    Debug(debug::Node),
+    /// DWARF operations and their arguments.
+    Expression(Vec<u64>),
+}
+
+impl Metadata {
+    pub(super) fn is_node(&self) -> bool {
+        !matches!(self, Self::String(_) | Self::Value(_))
+    }
+}
+
+macro_rules! index_by {
+    ($($id:ident => $item:ident in $($table:tt).+;)*) => {$(
+        impl Index<$id> for Module {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$($table).+[id.index()]
+            }
+        }
+    )*};
+}
+index_by! {
+    TypeId => Type in types.0;
+    ConstantId => Constant in constants.0;
+    AttributesId => Attributes in attributes.0;
+    MetadataId => Metadata in metadata;
+}
+
+impl Module {
+    pub(super) fn add_type(&mut self, ty: Type) -> TypeId {
+        TypeId(self.types.intern(ty))
+    }
+
+    pub(super) fn add_constant(&mut self, ty: TypeId, kind: ConstantKind) -> Value {
+        Value::Constant(ConstantId(self.constants.intern(Constant { ty, kind })))
+    }
+
+    pub(super) fn add_int(&mut self, width: u32, bits: u64) -> Value {
+        let ty = self.add_type(Type::Int(width));
+        self.add_constant(ty, ConstantKind::Bits([bits].into()))
+    }
+
+    pub(super) fn add_metadata(&mut self, metadata: Metadata) -> MetadataId {
+        self.metadata.push(metadata);
+        MetadataId(self.metadata.len() as u32 - 1)
+    }
+
+    /// `None` for blocks and metadata.
+    pub(super) fn type_of(&self, value: Value, locals: &[Local]) -> Option<TypeId> {
+        match value {
+            Value::Global(index) => Some(self.globals[index as usize].ty),
+            Value::Function(index) => Some(self.functions[index as usize].ty),
+            Value::Constant(id) => Some(self[id].ty),
+            Value::Local(index) => locals.get(index as usize).map(|local| local.ty),
+            Value::Block(_) | Value::Metadata(_) | Value::LocalMetadata(_) => None,
+        }
+    }
+
+    /// What a pointer points to, and its address space. Any other type stands for itself.
+    pub(super) fn pointee(&self, ty: TypeId) -> (TypeId, u32) {
+        if let Type::Pointer { to, space } = self[ty] { (to, space) } else { (ty, 0) }
+    }
+
+    pub(super) fn fields(&self, ty: TypeId) -> Option<&Fields> {
+        match &self[ty] {
+            Type::Tuple(fields) => Some(fields),
+            Type::Struct(index) => self.structs[*index as usize].fields.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The types that this one is directly made of.
+    pub(super) fn parts(&self, ty: TypeId) -> impl DoubleEndedIterator<Item = TypeId> {
+        let (first, rest) = match &self[ty] {
+            Type::Pointer { to: part, .. } | Type::Array(_, part) | Type::Vector(_, part) => (Some(*part), &[][..]),
+            Type::Function { result, parameters, .. } => (Some(*result), &parameters[..]),
+            _ => (None, self.fields(ty).map_or(&[][..], |fields| &fields.types)),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+
+    /// The indices of a function type's parameters among the locals.
+    pub(super) fn parameters(&self, signature: TypeId) -> Range<usize> {
+        0..self.parts(signature).count().saturating_sub(1)
+    }
+
+    /// The bits of a number of at most 64 bits.
+    pub(super) fn bits(&self, value: Value) -> Option<u64> {
+        let Value::Constant(id) = value else { return None };
+        match &self[id].kind {
+            ConstantKind::Bits(words) if words.len() == 1 => Some(words[0]),
+            _ => None,
+        }
+    }
+
+    /// The values that a constant is directly made of.
+    pub(super) fn constant_parts(&self, value: Value) -> &[Value] {
+        let Value::Constant(id) = value else { return &[] };
+        match &self[id].kind {
+            ConstantKind::Aggregate(parts) | ConstantKind::Expression(_, parts) => parts,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn symbols(&self) -> impl Iterator<Item = &Symbol> {
+        self.globals.iter().map(|global| &global.symbol).chain(self.functions.iter().map(|function| &function.symbol))
+    }
+}
+
+impl Function {
+    pub(super) fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+}

@@ -1,0 +1,46 @@
+//! Reading and editing plain metadata, such as DXIL's own lists. A missing node reads as an empty one.
+
+use super::{Metadata, MetadataId, Module, Value};
+
+impl Module {
+    pub(in crate::dxil) fn named(&self, name: &str) -> &[MetadataId] {
+        self.named_metadata.iter().find(|(known, _)| known == name.as_bytes()).map_or(&[], |(_, nodes)| nodes)
+    }
+
+    pub(in crate::dxil) fn operands(&self, node: Option<MetadataId>) -> &[Option<MetadataId>] {
+        match node.map(|node| &self[node]) {
+            Some(Metadata::Tuple { operands, .. }) => operands,
+            _ => &[],
+        }
+    }
+
+    pub(in crate::dxil) fn node_at(&self, node: Option<MetadataId>, index: usize) -> Option<MetadataId> {
+        *self.operands(node).get(index)?
+    }
+
+    pub(in crate::dxil) fn value_at(&self, node: Option<MetadataId>, index: usize) -> Option<Value> {
+        if let Metadata::Value(value) = self[self.node_at(node, index)?] { Some(value) } else { None }
+    }
+
+    pub(in crate::dxil) fn int_at(&self, node: Option<MetadataId>, index: usize) -> Option<u64> {
+        self.bits(self.value_at(node, index)?)
+    }
+
+    pub(in crate::dxil) fn string_at(&self, node: Option<MetadataId>, index: usize) -> Option<&[u8]> {
+        if let Metadata::String(string) = &self[self.node_at(node, index)?] { Some(string) } else { None }
+    }
+
+    pub(in crate::dxil) fn add_int_metadata(&mut self, width: u32, bits: u64) -> MetadataId {
+        let value = self.add_int(width, bits);
+        self.add_metadata(Metadata::Value(value))
+    }
+
+    /// Every user of the tuple sees the change.
+    pub(in crate::dxil) fn set_at(&mut self, node: MetadataId, index: usize, operand: Option<MetadataId>) {
+        if let Metadata::Tuple { operands, .. } = &mut self.metadata[node.index()]
+            && let Some(slot) = operands.get_mut(index)
+        {
+            *slot = operand;
+        }
+    }
+}
