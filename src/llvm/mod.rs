@@ -5,6 +5,7 @@ mod effects;
 #[cfg(feature = "llvm14")]
 pub(crate) mod file;
 pub(crate) mod ir;
+pub(crate) mod legality;
 pub(crate) mod memory;
 pub(crate) mod passes;
 pub(crate) mod target;

@@ -1,0 +1,81 @@
+//! What makes two instructions compute the same value.
+
+use inkwell::llvm_sys::LLVMAttributeReturnIndex;
+use inkwell::llvm_sys::core::{LLVMGetCallSiteAttributeCount, LLVMGetCallSiteAttributes};
+use smallvec::SmallVec;
+
+use crate::analysis::Effect;
+use crate::llvm::dx_op::DxOp;
+use crate::llvm::ir::{Instruction, Opcode, Predicate, Type, Value, ffi};
+
+/// All of an instruction but its flags and attachments. Operands that commute are ordered by address, which
+/// decides only what is equal to what, and so never shows in the output.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Expression {
+    opcode: Opcode,
+    ty: Type,
+    indexed: Option<Type>,
+    operands: SmallVec<[Value; 4]>,
+    /// A predicate, indices, a shuffle's mask, or the attributes of a call's result.
+    details: SmallVec<[usize; 1]>,
+}
+
+impl Expression {
+    /// `None` for an instruction whose result depends on more than its operands.
+    pub(super) fn of(instruction: Instruction) -> Option<Self> {
+        if !matches!(instruction.effect(), Effect::Pure | Effect::Trapping) || instruction.ty().is_void() {
+            return None;
+        }
+        let opcode = instruction.opcode();
+        let mut operands: SmallVec<[Value; 4]> = instruction.operands().collect();
+        let mut details = SmallVec::new();
+        let mut order = |first: usize| {
+            let swap = operands.get(first + 1).is_some_and(|second| second.raw() < operands[first].raw());
+            if swap {
+                operands.swap(first, first + 1);
+            }
+            swap
+        };
+        match opcode {
+            Opcode::Add | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::FAdd | Opcode::FMul => {
+                order(0);
+            }
+            Opcode::ICmp | Opcode::FCmp => {
+                let predicate = instruction.predicate()?;
+                details.push(if order(0) { mirrored(predicate) } else { predicate } as usize);
+            }
+            Opcode::Call => {
+                // The integer minima and maxima, the wide products, UAddc, and the factors of the multiply-adds.
+                if matches!(DxOp::of(instruction), Some(DxOp(37..=42 | 44 | 46..=49))) {
+                    order(1);
+                }
+                details = result_attributes(instruction);
+            }
+            Opcode::Phi => {
+                let mut inputs: Vec<_> = instruction.incoming().collect();
+                inputs.sort_unstable_by_key(|(_, block)| block.raw());
+                operands = inputs.into_iter().map(|(value, _)| value).chain([instruction.block().value()]).collect();
+            }
+            Opcode::ShuffleVector => details.extend(instruction.shuffle_mask().into_iter().map(|lane| lane as usize)),
+            _ => details.extend(instruction.indices().iter().map(|&index| index as usize)),
+        }
+        Some(Self { opcode, ty: instruction.ty(), indexed: instruction.source_element_type(), operands, details })
+    }
+}
+
+/// The predicate that gives the same answer with its operands swapped.
+fn mirrored(predicate: Predicate) -> Predicate {
+    use Predicate::*;
+    const PAIRS: [(Predicate, Predicate); 8] =
+        [(Ugt, Ult), (Uge, Ule), (Sgt, Slt), (Sge, Sle), (FOgt, FOlt), (FOge, FOle), (FUgt, FUlt), (FUge, FUle)];
+    let mut both_ways = PAIRS.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+    both_ways.find(|&(from, _)| from == predicate).map_or(predicate, |(_, to)| to)
+}
+
+/// Attributes such as `range` can make a result poison. LLVM interns them, so their addresses identify them.
+fn result_attributes(call: Instruction) -> SmallVec<[usize; 1]> {
+    let count = ffi!(LLVMGetCallSiteAttributeCount(call.raw(), LLVMAttributeReturnIndex));
+    let mut attributes = vec![std::ptr::null_mut(); count as usize];
+    ffi!(LLVMGetCallSiteAttributes(call.raw(), LLVMAttributeReturnIndex, attributes.as_mut_ptr()));
+    attributes.into_iter().map(|attribute| attribute.addr()).collect()
+}

@@ -1,0 +1,127 @@
+//! `gvn`: an instruction that repeats a dominating one gives way to it, and so does a load whose value is known.
+//!
+//! Nothing moves, and nothing runs that did not before. Wave operations, derivatives and loads from UAVs are never
+//! merged: equal arguments do not make their results equal.
+
+mod expression;
+mod loads;
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::can_replace;
+use super::flow::Flow;
+use crate::llvm::ir::{Block, Function, Instruction, MetadataKind, Opcode, Value};
+use crate::llvm::target::Target;
+use expression::Expression;
+use loads::Memory;
+
+pub(super) fn run(function: Function, target: Target) -> bool {
+    let flow = Flow::of(function);
+    let kind = |name| function.module().metadata_kind(name);
+    let demands = ["dx.precise", "dx.nonuniform"].map(kind);
+    let promises = PROMISES.map(kind);
+    // A phi sees the values on its back edges before they are numbered, so merging those can make more phis equal.
+    super::repeat(|| {
+        let (expressions, memory) = (FxHashMap::default(), Memory::new(&flow));
+        let mut numbering = Numbering { flow: &flow, target, expressions, memory, demands, promises };
+        flow.dominators.preorder().iter().fold(false, |changed, &block| numbering.visit(flow.block(block)) | changed)
+    })
+}
+
+/// Attachments that hold for one instruction, and may be false for an equal one.
+const PROMISES: [&str; 11] = [
+    "range",
+    "nonnull",
+    "noundef",
+    "align",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "invariant.load",
+    "tbaa",
+    "noalias",
+    "alias.scope",
+    "fpmath",
+];
+
+struct Numbering<'f> {
+    flow: &'f Flow,
+    target: Target,
+    /// The latest instruction that computes each expression. Blocks come in the dominator tree's preorder, so one
+    /// that does not dominate the current block dominates no later block either.
+    expressions: FxHashMap<Expression, Instruction>,
+    memory: Memory<'f>,
+    /// Attachments that restrict what the driver may do.
+    demands: [MetadataKind; 2],
+    promises: [MetadataKind; PROMISES.len()],
+}
+
+impl Numbering<'_> {
+    fn visit(&mut self, block: Block) -> bool {
+        self.memory.enter(block);
+        let mut changed = false;
+        for instruction in block.instructions() {
+            changed |= match (instruction.opcode(), instruction.simple_access()) {
+                (Opcode::Load, Some(access)) => {
+                    let known =
+                        self.memory.content(access, block).filter(|&known| self.can_replace(instruction, known));
+                    known.inspect(|&known| self.replace(instruction, known)).is_some() || {
+                        self.memory.note_load(instruction);
+                        false
+                    }
+                }
+                (Opcode::Store, Some(access)) if self.memory.content(access, block) == Some(instruction.operand(0)) => {
+                    instruction.erase();
+                    true
+                }
+                _ => {
+                    self.memory.note_writes(instruction);
+                    self.equal_value(instruction).inspect(|&equal| self.replace(instruction, equal)).is_some()
+                }
+            };
+        }
+        self.memory.leave(block);
+        changed
+    }
+
+    fn can_replace(&self, old: Instruction, new: Value) -> bool {
+        can_replace(self.target, old.value(), new)
+    }
+
+    /// A value that can stand for `instruction`. If there is none, the instruction will stand for later ones.
+    fn equal_value(&mut self, instruction: Instruction) -> Option<Value> {
+        if let Some(input) = instruction.sole_input().filter(|&input| self.can_replace(instruction, input)) {
+            return Some(input);
+        }
+        match self.expressions.entry(Expression::of(instruction)?) {
+            Entry::Occupied(earlier) if self.flow.dominates(earlier.get().block(), instruction.block()) => {
+                Some(earlier.get().value())
+            }
+            entry => {
+                entry.insert_entry(instruction);
+                None
+            }
+        }
+    }
+
+    /// The survivor promises only what both did, and is precise if either was.
+    fn replace(&self, old: Instruction, new: Value) {
+        let repeats = |survivor: &Instruction| survivor.opcode() == old.opcode();
+        if let Some(survivor) = new.as_instruction().filter(repeats) {
+            if !old.flags().contains(survivor.flags()) {
+                survivor.set_flags(survivor.flags() & old.flags());
+            }
+            for (kind, node) in survivor.attachments() {
+                if self.promises.contains(&kind) && old.attachment(kind) != Some(node) {
+                    survivor.attach(kind, None);
+                }
+            }
+            for (kind, node) in old.attachments().into_iter().filter(|(kind, _)| self.demands.contains(kind)) {
+                survivor.attach(kind, Some(node));
+            }
+        }
+        old.replace_all_uses_with(new);
+        old.erase();
+    }
+}
