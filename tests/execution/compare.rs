@@ -1,0 +1,50 @@
+//! Runs a module before and after optimisation, on the same seeded inputs.
+
+use shadefold::{Options, Output, Pipeline};
+
+use crate::machine::inputs::{Inputs, Temper};
+use crate::machine::trace::{Agreement, Trace};
+use crate::machine::{Role, run};
+use crate::syntax::{Module, parse};
+
+/// Runs `passes`, with `options` as the plugin spells them, and returns text.
+pub fn optimise(input: &[u8], passes: &str, options: &str) -> Result<Output, shadefold::Error> {
+    let options: Options = format!("text;{options}").parse()?;
+    passes.parse::<Pipeline>()?.run_on_bytes(input, &options)
+}
+
+pub fn text(output: &Output) -> String {
+    String::from_utf8_lossy(&output.bytes).into_owned()
+}
+
+/// The runs of one function before optimisation.
+pub struct Original {
+    function: String,
+    runs: Vec<(Inputs, Trace)>,
+}
+
+impl Original {
+    /// Makes `count` runs, which take the tempers in turn.
+    pub fn run(module: &Module, function: &str, tempers: &[Temper], count: usize) -> Result<Self, String> {
+        let inputs = (0..).zip(tempers.iter().cycle()).take(count).map(|(seed, &temper)| Inputs::new(seed, temper));
+        let runs = inputs.map(|inputs| Ok((inputs, run(module, function, Role::Original, inputs)?)));
+        Ok(Self { function: function.into(), runs: runs.collect::<Result<_, String>>()? })
+    }
+
+    pub fn traces(&self) -> impl Iterator<Item = &Trace> {
+        self.runs.iter().map(|(_, trace)| trace)
+    }
+
+    /// How closely the worst run of `optimised` agrees, or the first difference that is not allowed.
+    pub fn compare(&self, optimised: &Module) -> Result<Agreement, String> {
+        (0..).zip(&self.runs).try_fold(Agreement::Identical, |worst, (number, (inputs, before))| {
+            let after = run(optimised, &self.function, Role::Optimised, *inputs)?;
+            Ok(worst.max(before.refined_by(&after).map_err(|difference| format!("run {number}: {difference}"))?))
+        })
+    }
+}
+
+/// Whether `@f` in `after` does only what it may in `before`.
+pub fn refines(before: &str, after: &str) -> Result<Agreement, String> {
+    Original::run(&parse(before)?, "@f", &[Temper::Extreme, Temper::Mixed], 200)?.compare(&parse(after)?)
+}

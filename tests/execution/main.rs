@@ -1,0 +1,11 @@
+//! Executes LLVM IR and DXIL before and after optimisation, in an interpreter that shares no code with the optimiser.
+
+#![cfg(feature = "llvm14")]
+
+mod compare;
+mod machine;
+mod property;
+mod random;
+mod reduce;
+mod shaders;
+mod syntax;

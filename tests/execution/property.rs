@@ -1,0 +1,159 @@
+//! The property: a random function does after optimisation only what it could do before.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use crate::compare::{Original, optimise, text};
+use crate::machine::inputs::Temper;
+use crate::random::{self, FUNCTION, Target};
+use crate::reduce::reduce;
+use crate::syntax::parse;
+
+const RUNS: usize = 10;
+const TEMPERS: [Temper; 5] = [Temper::Extreme, Temper::Mixed, Temper::Extreme, Temper::Mild, Temper::Extreme];
+/// Each pass with its options.
+const EVERY_PASS: [(&str, &str); 7] = [
+    ("instcombine", ""),
+    ("lower-overflow", ""),
+    ("gvn", ""),
+    ("dce", ""),
+    ("simplifycfg", ""),
+    ("O", ""),
+    ("O", "carry-ops"),
+];
+
+/// What is wrong with an optimised module. Only a fault of the same kind counts while reducing.
+#[derive(Debug)]
+pub struct Fault {
+    pub kind: &'static str,
+    pub detail: String,
+}
+
+fn fault<E: ToString>(kind: &'static str) -> impl Fn(E) -> Fault {
+    move |detail| Fault { kind, detail: detail.to_string() }
+}
+
+fn target_of(seed: u64) -> Target {
+    if seed.is_multiple_of(2) { Target::Dxil } else { Target::Llvm }
+}
+
+pub fn run_original(module: &str) -> Result<Original, Fault> {
+    parse(module).and_then(|module| Original::run(&module, FUNCTION, &TEMPERS, RUNS)).map_err(fault("cannot be run"))
+}
+
+pub fn check_behaviour(original: &Original, optimised: &str) -> Result<(), Fault> {
+    parse(optimised).and_then(|optimised| original.compare(&optimised)).map(drop).map_err(fault("behaves differently"))
+}
+
+/// Checks one pass on one module, and returns the names of the rules that fired.
+fn check(module: &str, original: &Original, (pass, options): (&str, &str)) -> Result<Vec<String>, Fault> {
+    let output = optimise(module.as_bytes(), pass, options).map_err(|error| match error {
+        shadefold::Error::Input(_) => fault("is not valid")(error),
+        _ => fault("fails")(error),
+    })?;
+    if !output.report.changed() {
+        return Ok(Vec::new());
+    }
+    let optimised = text(&output);
+    check_behaviour(original, &optimised)?;
+    if module.contains("dxil-ms-dx") {
+        check_legal(module, &optimised, pass).map_err(fault("is no longer legal DXIL"))?;
+    }
+    let (before, after) = (output.report.instructions_before, output.report.instructions_after);
+    if after > before && pass != "instcombine" && !module.contains("with.overflow") {
+        return Err(fault("grows")(format!("from {before} instructions to {after}")));
+    }
+    if pass != "O" && optimise(&output.bytes, pass, options).map_err(fault("fails"))?.report.changed() {
+        return Err(fault("changes again")("on a second run"));
+    }
+    Ok(output.report.rewrites.keys().map(|rule| rule.to_string()).collect())
+}
+
+/// The breaches of DXIL's rules that can be told from the text of one instruction.
+fn breaches(module: &str) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for line in module.lines().filter(|line| line.starts_with("  ")) {
+        let instruction = line.split_once(" = ").map_or(line, |(_, instruction)| instruction).trim();
+        let words: Vec<&str> = instruction.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
+        let is_odd_width = |word: &&&str| {
+            word.strip_prefix('i')
+                .and_then(|width| width.parse::<u32>().ok())
+                .is_some_and(|width| ![1, 16, 32, 64].contains(&width))
+        };
+        found.extend(words.iter().filter(|word| word.starts_with("@llvm.")).map(|word| word.to_string()));
+        if !matches!(words[..], ["call" | "phi" | "store", ..]) {
+            found.extend(words.iter().filter(is_odd_width).map(|word| word.to_string()));
+            found.extend(words.contains(&"undef").then(|| "a read of undef".to_owned()));
+        }
+        match words[..] {
+            ["udiv" | "sdiv", .., "0"] => found.insert("a division by zero".into()),
+            [opcode @ ("insertvalue" | "unreachable"), ..] => found.insert(opcode.into()),
+            _ => false,
+        };
+    }
+    found
+}
+
+fn check_legal(module: &str, optimised: &str, pass: &str) -> Result<(), String> {
+    let lowers = matches!(pass, "O" | "lower-overflow");
+    let mut excused = breaches(module);
+    excused.retain(|breach| !(lowers && breach.contains("with.overflow")));
+    breaches(optimised).difference(&excused).next().map_or(Ok(()), |breach| Err(format!("it holds {breach}")))
+}
+
+/// The seed, the fault, and the smallest function that still shows it.
+fn describe(seed: u64, module: &str, pass: (&str, &str), found: &Fault) -> String {
+    let fault_in = |module: &str| {
+        // The optimiser's verdict on validity comes first, as the interpreter trusts its input.
+        optimise(module.as_bytes(), "", "").ok()?;
+        check(module, &run_original(module).ok()?, pass).err().filter(|fault| fault.kind == found.kind)
+    };
+    let reduced = reduce(module, |candidate| fault_in(candidate).is_some());
+    let detail = fault_in(&reduced).map_or(found.detail.clone(), |fault| fault.detail);
+    let after = optimise(reduced.as_bytes(), pass.0, pass.1).map(|output| text(&output)).unwrap_or_default();
+    let function: Vec<&str> =
+        after.lines().skip_while(|line| !line.starts_with("define")).take_while(|line| *line != "}").collect();
+    format!(
+        "seed {seed}: after `{}` with options `{}`, the function {}: {detail}\n{reduced}\n; becomes\n{}\n}}",
+        pass.0,
+        pass.1,
+        found.kind,
+        function.join("\n")
+    )
+}
+
+/// Checks the functions with these seeds, and says how many rules they exercised.
+fn check_seeds(seeds: std::ops::Range<u64>, passes: &[(&str, &str)]) {
+    let check_seed = |seed| {
+        let module = random::module(seed, target_of(seed));
+        let original = run_original(&module).map_err(|fault| format!("seed {seed}: {fault:?}\n{module}"))?;
+        let check_pass = |&pass| check(&module, &original, pass).map_err(|fault| describe(seed, &module, pass, &fault));
+        Ok(passes.iter().map(check_pass).collect::<Result<Vec<_>, String>>()?.into_iter().flatten().collect())
+    };
+    let unite = |a: BTreeSet<String>, b: BTreeSet<String>| Ok::<_, String>(&a | &b);
+    match seeds.clone().into_par_iter().map(check_seed).try_reduce(BTreeSet::new, unite) {
+        Ok(fired) => {
+            println!("seeds {seeds:?}: no difference; {} of {} rules fired", fired.len(), shadefold::rules().len())
+        }
+        Err(description) => panic!("{description}"),
+    }
+}
+
+/// The range in `SHADEFOLD_SEEDS`, as `FIRST..END`.
+fn chosen_seeds() -> Option<std::ops::Range<u64>> {
+    let text = std::env::var("SHADEFOLD_SEEDS").ok()?;
+    let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    Some(range.expect("SHADEFOLD_SEEDS is written FIRST..END"))
+}
+
+#[test]
+fn every_pass_keeps_the_meaning_of_random_functions() {
+    check_seeds(chosen_seeds().unwrap_or(0..400), &EVERY_PASS);
+}
+
+#[test]
+#[ignore = "takes minutes; run it with --release"]
+fn long_run() {
+    check_seeds(chosen_seeds().unwrap_or(0..100_000), &[("O", "")]);
+}
