@@ -2,6 +2,8 @@
 
 #[path = "build/link.rs"]
 mod link;
+#[path = "build/platform.rs"]
+mod platform;
 
 use std::process::ExitCode;
 

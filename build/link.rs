@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use crate::platform;
+
 const SHIM: &str = "src/llvm/shim";
 const COMPONENTS: [&str; 7] = ["core", "irreader", "bitreader", "bitwriter", "analysis", "executionengine", "target"];
 
@@ -14,6 +16,8 @@ pub enum Error {
          or set {variable} to its folder, or build for SPIR-V alone with --no-default-features."
     )]
     NotFound { major: u32, variable: &'static str },
+    #[error("the features llvm14 and llvm22 exclude each other: add --no-default-features to build for LLVM 22")]
+    BothVersions,
     #[error("{tool} failed: {cause}")]
     Config { tool: PathBuf, cause: String },
     #[error("cannot list {SHIM}: {0}")]
@@ -22,6 +26,7 @@ pub enum Error {
 
 pub fn llvm() -> Result<(), Error> {
     let (major, variable) = match (feature("LLVM14"), feature("LLVM22")) {
+        (true, true) => return Err(Error::BothVersions),
         (true, _) => (14, "LLVM_SYS_140_PREFIX"),
         (_, true) => (22, "LLVM_SYS_221_PREFIX"),
         _ => return Ok(()),
@@ -29,16 +34,15 @@ pub fn llvm() -> Result<(), Error> {
     let config = Config::find(major, variable)?;
     build_shim(&config)?;
     println!("cargo::rustc-link-search=native={}", config.ask(&["--libdir"])?);
-    if feature("PLUGIN") || major == 22 {
-        // Two copies of LLVM in one process abort it, so a plugin shares its host's.
-        println!("cargo::rustc-link-lib=dylib=LLVM-{major}");
-        return Ok(());
+    // Two copies of LLVM in one process abort it, so a plugin shares its host's.
+    let shared = feature("PLUGIN") || major == 22;
+    // Unlike a link argument, an unbundled library reaches the crates that depend on this one.
+    let (mode, kind) = if shared { ("--link-shared", "dylib") } else { ("--link-static", "static:-bundle") };
+    let libraries = config.ask(&[&[mode, "--libs"][..], &COMPONENTS].concat())?;
+    for library in libraries.split_whitespace().filter_map(platform::library_name) {
+        println!("cargo::rustc-link-lib={kind}={library}");
     }
-    for library in config.ask(&[&["--link-static", "--libs"][..], &COMPONENTS].concat())?.split_whitespace() {
-        // Unlike a link argument, an unbundled library reaches the crates that depend on this one.
-        println!("cargo::rustc-link-lib=static:-bundle={}", library.trim_start_matches("-l"));
-    }
-    for library in ["stdc++", "z", "tinfo"] {
+    for library in platform::toolchain().system_libraries.iter().filter(|_| !shared) {
         println!("cargo::rustc-link-lib=dylib={library}");
     }
     Ok(())
@@ -52,9 +56,10 @@ fn build_shim(config: &Config) -> Result<(), Error> {
     println!("cargo::rerun-if-changed={SHIM}");
     let mut sources: Vec<PathBuf> = fs::read_dir(SHIM)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
+    sources.retain(|path| feature("PLUGIN") || !path.ends_with("plugin.cpp"));
     sources.sort();
     let mut build = cc::Build::new();
-    build.cpp(true).std("c++17").warnings(false).flag("-fno-rtti").flag("-fno-exceptions");
+    build.cpp(true).std("c++17").warnings(false).flags(platform::toolchain().shim_flags);
     build.include(config.ask(&["--includedir"])?).files(sources).compile("shadefold_shim");
     Ok(())
 }

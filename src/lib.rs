@@ -29,12 +29,15 @@
 #![warn(missing_docs)]
 
 mod analysis;
+mod capi;
 mod combine;
 #[cfg(feature = "llvm14")]
 mod dxil;
 #[cfg(feature = "llvm")]
 mod llvm;
 mod pipeline;
+#[cfg(all(feature = "plugin", feature = "llvm"))]
+mod plugin;
 mod spirv;
 
 /// The version of inkwell whose modules [`Pipeline::run_on_module`] takes.

@@ -39,8 +39,13 @@ pub enum Error {
         ir: Ir,
     },
     /// The input needs a Cargo feature that this build lacks.
-    #[error("this build cannot read DXIL or LLVM files: it was made without the feature `llvm14`")]
-    Unsupported,
+    #[error("this build cannot handle {input}: it was made without the feature `{feature}`")]
+    Unsupported {
+        /// The kind of input.
+        input: &'static str,
+        /// The feature that it needs.
+        feature: &'static str,
+    },
     /// The input is empty, foreign, damaged, invalid or past a limit.
     #[error("{0}")]
     Input(String),

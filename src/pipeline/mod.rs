@@ -57,7 +57,7 @@ impl Pipeline {
             #[cfg(feature = "llvm14")]
             Ir::Llvm => dxil::optimise(&mut run, &input)?,
             #[cfg(not(feature = "llvm14"))]
-            Ir::Llvm => return Err(Error::Unsupported),
+            Ir::Llvm => return Err(Error::Unsupported { input: "DXIL or LLVM files", feature: "llvm14" }),
         };
         Ok(Output { bytes, input_format, report: run.report })
     }

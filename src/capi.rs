@@ -1,0 +1,243 @@
+//! The C API. cbindgen turns this file, comments included, into `include/shadefold.h`.
+
+use std::ffi::{CStr, CString, c_char};
+use std::panic::{self, AssertUnwindSafe};
+use std::{ptr, slice};
+
+use crate::{Error, Options, Pipeline, Report};
+
+/// How a call ended. Later versions may add kinds of failure.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShadefoldStatus {
+    /// Success.
+    Ok = 0,
+    /// A null pointer, an unknown pass, rule or option, or a pass for the other IR.
+    BadArgument = 1,
+    /// The input is empty, foreign, damaged, invalid or past a limit.
+    BadInput = 2,
+    /// This build of the library cannot handle that kind of input.
+    Unsupported = 3,
+    /// A pass could not finish, or its result did not verify.
+    PassFailed = 4,
+    /// The result cannot be written in the format that was asked for.
+    CannotEncode = 5,
+    /// A fault in shadefold. A module that was being changed must be discarded.
+    InternalError = 6,
+}
+
+/// What a call did. It belongs to the caller, who frees it with `shadefold_result_free`. Every pointer that an
+/// accessor returns belongs to the result, and lives as long as it does.
+pub struct ShadefoldResult {
+    status: ShadefoldStatus,
+    message: CString,
+    bytes: Vec<u8>,
+    warnings: Vec<CString>,
+    report: Report,
+}
+
+/// What `LLVMModuleRef` points to.
+pub struct LLVMOpaqueModule {
+    _private: [u8; 0],
+}
+
+/// The library's version, as a static string.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// Optimises the content of a shader file: SPIR-V, a DXIL container, or LLVM bitcode or text. Never returns null.
+///
+/// `passes` names the passes, as in "O" or "instcombine,gvn". `options` holds the command's flags without their
+/// dashes, as in "target-env=vulkan1.2;preserve-bindings"; "text" asks for text. Null stands for "" in both.
+///
+/// # Safety
+/// `data` points to `size` bytes. The arguments stay the caller's, and are not used after the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shadefold_run_on_bytes(
+    passes: *const c_char,
+    options: *const c_char,
+    data: *const u8,
+    size: usize,
+) -> *mut ShadefoldResult {
+    let run = |pipeline: &Pipeline, options: &Options| {
+        let input = match size {
+            0 => &[],
+            _ if data.is_null() => return Err(null("data")),
+            // SAFETY: the caller promises `size` bytes at `data`.
+            _ => unsafe { slice::from_raw_parts(data, size) },
+        };
+        pipeline.run_on_bytes(input, options).map(|output| (output.bytes, output.report))
+    };
+    // SAFETY: the caller promises two strings.
+    unsafe { answer(passes, options, run) }
+}
+
+/// Optimises an LLVM module in place. The module stays the caller's. Never returns null.
+///
+/// The library must share the caller's LLVM, so this needs a build with the feature `plugin`; others answer
+/// `SHADEFOLD_STATUS_UNSUPPORTED`. After `SHADEFOLD_STATUS_PASS_FAILED`, the module may be partly changed.
+///
+/// # Safety
+/// `module` is an `LLVMModuleRef` whose context no other thread uses during the call. `passes` and `options` are as
+/// for `shadefold_run_on_bytes`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shadefold_run_on_module(
+    passes: *const c_char,
+    options: *const c_char,
+    module: *mut LLVMOpaqueModule,
+) -> *mut ShadefoldResult {
+    let run = |pipeline: &Pipeline, options: &Options| {
+        if module.is_null() {
+            return Err(null("module"));
+        }
+        cfg_select! {
+            all(feature = "plugin", feature = "llvm") => {
+                // SAFETY: the caller lends a live module, and the wrapper is never dropped.
+                let module = std::mem::ManuallyDrop::new(unsafe { inkwell::module::Module::new(module.cast()) });
+                Ok((Vec::new(), pipeline.run_on_module(&module, options)?))
+            }
+            _ => {
+                let _ = (pipeline, options);
+                Err(Error::Unsupported { input: "a caller's LLVM module", feature: "plugin" })
+            }
+        }
+    };
+    // SAFETY: the caller promises two strings.
+    unsafe { answer(passes, options, run) }
+}
+
+/// How the call ended. A null result counts as a bad argument.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_status(result: Option<&ShadefoldResult>) -> ShadefoldStatus {
+    result.map_or(ShadefoldStatus::BadArgument, |result| result.status)
+}
+
+/// The place and the cause of a failure, in UTF-8. Empty after a success.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_message(result: Option<&ShadefoldResult>) -> *const c_char {
+    result.map_or(c"", |result| &result.message).as_ptr()
+}
+
+/// The optimised file, or null if there is none. Text has no terminating zero.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_data(result: Option<&ShadefoldResult>) -> *const u8 {
+    result.filter(|result| !result.bytes.is_empty()).map_or(ptr::null(), |result| result.bytes.as_ptr())
+}
+
+/// The size of the optimised file in bytes.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_size(result: Option<&ShadefoldResult>) -> usize {
+    result.map_or(0, |result| result.bytes.len())
+}
+
+/// Whether any pass changed anything.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_changed(result: Option<&ShadefoldResult>) -> bool {
+    result.is_some_and(|result| result.report.changed())
+}
+
+/// The number of instructions before the first pass.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_instructions_before(result: Option<&ShadefoldResult>) -> usize {
+    result.map_or(0, |result| result.report.instructions_before)
+}
+
+/// The number of instructions after the last pass.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_instructions_after(result: Option<&ShadefoldResult>) -> usize {
+    result.map_or(0, |result| result.report.instructions_after)
+}
+
+/// The warning at `index`, counted from zero, or null past the last one.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_warning(result: Option<&ShadefoldResult>, index: usize) -> *const c_char {
+    result.and_then(|result| result.warnings.get(index)).map_or(ptr::null(), |warning| warning.as_ptr())
+}
+
+/// Frees a result and all that it holds. Null is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_free(result: Option<Box<ShadefoldResult>>) {
+    drop(result);
+}
+
+/// Parses the two strings and calls `run`. Errors and panics alike become a result.
+///
+/// # Safety
+/// `passes` and `options` are each null or a C string.
+unsafe fn answer(
+    passes: *const c_char,
+    options: *const c_char,
+    run: impl FnOnce(&Pipeline, &Options) -> Result<(Vec<u8>, Report), Error>,
+) -> *mut ShadefoldResult {
+    let [passes, options] = [passes, options].map(|text| {
+        // SAFETY: the caller's promise.
+        if text.is_null() { c"" } else { unsafe { CStr::from_ptr(text) } }.to_string_lossy()
+    });
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&passes.parse()?, &options.parse()?)));
+    let (status, message, (bytes, report)) = match outcome {
+        Ok(Ok(output)) => (ShadefoldStatus::Ok, String::new(), output),
+        Ok(Err(error)) => (status_of(&error), error.to_string(), Default::default()),
+        Err(_) => (ShadefoldStatus::InternalError, PANICKED.to_owned(), Default::default()),
+    };
+    let warnings = report.warnings.iter().map(|warning| c_string(warning)).collect();
+    Box::into_raw(Box::new(ShadefoldResult { status, message: c_string(&message), bytes, warnings, report }))
+}
+
+pub(crate) const PANICKED: &str = "internal error; its place and cause went to standard error";
+
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}
+
+fn null(argument: &str) -> Error {
+    Error::BadOption { option: argument.to_owned(), cause: "it is null".to_owned() }
+}
+
+fn status_of(error: &Error) -> ShadefoldStatus {
+    match error {
+        Error::UnknownPass { .. } | Error::UnknownRule { .. } | Error::BadOption { .. } | Error::WrongIr { .. } => {
+            ShadefoldStatus::BadArgument
+        }
+        Error::Input(_) => ShadefoldStatus::BadInput,
+        Error::Unsupported { .. } => ShadefoldStatus::Unsupported,
+        Error::Pass { .. } | Error::Verification { .. } => ShadefoldStatus::PassFailed,
+        Error::Output(_) => ShadefoldStatus::CannotEncode,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn take(result: *mut ShadefoldResult) -> (ShadefoldStatus, String) {
+        // SAFETY: every call returns a box, which nothing else holds.
+        let result = unsafe { Box::from_raw(result) };
+        assert!(shadefold_result_data(Some(&result)).is_null());
+        (shadefold_result_status(Some(&result)), result.message.to_string_lossy().into_owned())
+    }
+
+    #[test]
+    fn a_panic_stays_inside() {
+        // SAFETY: null strings are allowed.
+        let result = unsafe { answer(ptr::null(), ptr::null(), |_, _| panic!("on purpose")) };
+        assert_eq!(take(result), (ShadefoldStatus::InternalError, PANICKED.to_owned()));
+    }
+
+    #[test]
+    fn bad_arguments_are_named() {
+        let cases = [
+            (c"gnv-typo", c"", 0, ShadefoldStatus::BadArgument, "unknown pass `gnv-typo`"),
+            (c"", c"target=metal", 0, ShadefoldStatus::BadArgument, "bad option `target=metal`"),
+            (c"", c"", 8, ShadefoldStatus::BadArgument, "bad option `data`: it is null"),
+            (c"", c"", 0, ShadefoldStatus::BadInput, "the input is empty"),
+        ];
+        for (passes, options, size, expected, start) in cases {
+            // SAFETY: the strings are literals, and null data is checked for.
+            let result = unsafe { shadefold_run_on_bytes(passes.as_ptr(), options.as_ptr(), ptr::null(), size) };
+            let (status, message) = take(result);
+            assert!(status == expected && message.starts_with(start), "{status:?}: {message}");
+        }
+    }
+}
