@@ -1,0 +1,102 @@
+//! The Rust API.
+
+use std::thread;
+
+use shadefold::{Error, Format, Options, Pipeline};
+
+use crate::sandbox::{SPIRV, Sandbox};
+
+fn pipeline(passes: &str) -> Pipeline {
+    passes.parse().unwrap()
+}
+
+#[test]
+fn bytes_to_bytes_gives_what_the_command_gives_on_every_thread() {
+    let expected = Sandbox::new().run("a.spv -O --preserve-bindings").ok();
+    let (pipeline, options) = (pipeline("O"), "preserve-bindings".parse().unwrap());
+    thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                let output = pipeline.run_on_bytes(&SPIRV, &options).unwrap();
+                assert_eq!((&output.bytes, output.input_format), (&expected, Format::Spirv));
+                assert!(output.report.changed() && output.report.instructions_after < output.report.instructions_before);
+            });
+        }
+    });
+}
+
+#[test]
+fn errors_have_kinds() {
+    let mut options = Options::default();
+    assert!(matches!(pipeline("").run_on_bytes(&SPIRV[..40], &options), Err(Error::Input(_))));
+    options.inline_limit = Some(1);
+    let inlined = pipeline("inline-entry-points-exhaustive").run_on_bytes(&SPIRV, &options);
+    assert!(matches!(inlined, Err(Error::Pass { pass: "inline-entry-points-exhaustive", .. })));
+    options.disabled_rules.push("no-such-rule".into());
+    assert!(matches!(pipeline("O").run_on_bytes(&SPIRV, &options), Err(Error::UnknownRule { .. })));
+    for text in ["verify", "text=1", "dialect=15", "rewrite-limit=-1"] {
+        assert!(matches!(text.parse::<Options>(), Err(Error::BadOption { .. })), "{text}");
+    }
+}
+
+#[cfg(feature = "llvm14")]
+mod in_memory {
+    use shadefold::inkwell::context::Context;
+    use shadefold::inkwell::memory_buffer::MemoryBuffer;
+    use shadefold::inkwell::module::Module;
+
+    use super::*;
+
+    /// Two functions, `f` and `g`, that each check a sum which cannot wrap.
+    fn checks(context: &Context) -> Module<'_> {
+        let body = "(i32 %x) {\n %a = lshr i32 %x, 1\n %s = add i32 %a, 9\n %c = icmp ult i32 %s, %a\n ret i1 %c\n}\n";
+        let text = format!("define i1 @f{body}define i1 @g{body}\0");
+        context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "checks")).unwrap()
+    }
+
+    fn folded(module: &Module) -> usize {
+        module.to_string().matches("ret i1 false").count()
+    }
+
+    #[test]
+    fn a_function_is_optimised_alone() {
+        for passes in ["instcombine", "O"] {
+            let context = Context::create();
+            let module = checks(&context);
+            let run = || pipeline(passes).run_on_function(module.get_function("g").unwrap(), &Options::default()).unwrap();
+            let report = run();
+            assert_eq!((report.instructions_before, report.instructions_after, folded(&module)), (4, 1, 1));
+            assert!(report.changed() && !report.rewrites.is_empty() && !run().changed());
+        }
+    }
+
+    #[test]
+    fn threads_optimise_modules_of_their_own_contexts() {
+        let pipeline = pipeline("instcombine,dce");
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    for _ in 0..25 {
+                        let context = Context::create();
+                        let module = checks(&context);
+                        assert_eq!(pipeline.run_on_module(&module, &Options::default()).unwrap().instructions_after, 2);
+                        assert_eq!(folded(&module), 2);
+                    }
+                });
+            }
+        });
+    }
+
+    #[test]
+    fn a_refused_module_is_untouched() {
+        let context = Context::create();
+        let module = checks(&context);
+        let options = Options::default();
+        assert!(matches!(pipeline("instcombine,merge-return").run_on_module(&module, &options), Err(Error::WrongIr { .. })));
+        let unfinished = module.add_function("unfinished", context.void_type().fn_type(&[], false), None);
+        context.append_basic_block(unfinished, "entry");
+        assert!(matches!(pipeline("instcombine").run_on_module(&module, &options), Err(Error::Input(_))));
+        assert!(matches!(pipeline("instcombine").run_on_function(unfinished, &options), Err(Error::Input(_))));
+        assert_eq!(folded(&module), 0);
+    }
+}

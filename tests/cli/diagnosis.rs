@@ -1,0 +1,55 @@
+//! The flags that find a bad fold.
+
+use crate::sandbox::{SHADERS, Sandbox};
+
+/// The rows of `-stats` that name a rule.
+fn fired(sandbox: &Sandbox, arguments: &str) -> Vec<(u64, String)> {
+    let text = sandbox.run(&format!("{arguments} -stats -disable-output")).exits(0, &["instructions after"]).stderr;
+    let rows = text.lines().skip(3).map(|row| row.trim().split_once("    ").unwrap());
+    rows.map(|(count, rule)| (count.parse().unwrap(), rule.to_owned())).collect()
+}
+
+#[test]
+fn a_rule_that_fires_is_listed_and_can_be_disabled() {
+    let sandbox = Sandbox::new();
+    let listed = sandbox.run("--list-rules").text();
+    for shader in SHADERS {
+        let rules = fired(&sandbox, &format!("{shader} -O"));
+        assert!(!rules.is_empty(), "{shader}");
+        for (_, rule) in rules {
+            assert!(listed.lines().any(|row| row.starts_with(&format!("{rule} "))), "{rule} is not listed");
+            let others = fired(&sandbox, &format!("{shader} -O -disable-rule={rule}"));
+            assert!(others.iter().all(|(_, other)| *other != rule), "{rule} still fires");
+        }
+    }
+}
+
+#[test]
+fn the_rewrite_limit_stops_after_exactly_that_many() {
+    let sandbox = Sandbox::new();
+    let total = |arguments: String| fired(&sandbox, &arguments).iter().map(|(count, _)| count).sum::<u64>();
+    for shader in SHADERS {
+        let all = total(format!("{shader} -O"));
+        for limit in 0..=all + 1 {
+            assert_eq!(total(format!("{shader} -O -rewrite-limit={limit}")), limit.min(all), "{shader}");
+        }
+    }
+}
+
+#[test]
+fn print_changed_lists_only_passes_that_change_something() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.run("a.spv --merge-return --merge-return -print-changed -S").exits(0, &[]);
+    let headings: Vec<_> = run.stderr.lines().filter(|line| line.contains("***")).collect();
+    assert_eq!(headings, ["; *** IR Dump At Start ***", "; *** IR Dump After merge-return ***"]);
+    assert!(run.stderr.ends_with(str::from_utf8(&run.stdout).unwrap()));
+}
+
+#[test]
+fn logs_come_only_when_asked_for() {
+    let sandbox = Sandbox::new();
+    for shader in SHADERS {
+        assert_eq!(sandbox.run(&format!("{shader} -O")).exits(0, &[]).stderr, "");
+        sandbox.shell(&format!("RUST_LOG=shadefold=debug $shadefold {shader} -O")).exits(0, &["DEBUG", "(verify)"]);
+    }
+}

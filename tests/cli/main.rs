@@ -1,0 +1,13 @@
+//! The command and the library, as their users meet them.
+
+mod api;
+mod bad_input;
+mod batches;
+mod damage;
+mod diagnosis;
+mod manual;
+#[cfg(unix)]
+mod output;
+mod sandbox;
+mod saved_files;
+mod spellings;

@@ -1,0 +1,64 @@
+//! The help and the manual stay true to the command.
+
+use std::fs;
+use std::path::Path;
+
+use crate::sandbox::Sandbox;
+
+fn page(name: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap()
+}
+
+#[test]
+fn every_pass_is_in_the_index() {
+    let index = page("docs/passes.md");
+    for pass in shadefold::passes() {
+        assert!(index.contains(&format!("-{}`", pass.name)), "docs/passes.md lacks {}", pass.name);
+    }
+}
+
+/// The guide lists what is refused under its last heading.
+#[test]
+fn every_flag_of_spirv_opt_is_accepted_or_refused_as_the_guide_says() {
+    let sandbox = Sandbox::new();
+    let guide = page("docs/migrating.md");
+    let (_, refused) = guide.rsplit_once("\n### ").unwrap();
+    let help = sandbox.shell("spirv-opt --help").text();
+    let flags = help.lines().filter_map(|line| line.strip_prefix("  --")?.split([' ', '=', '[']).next());
+    // Newer versions of spirv-opt may have flags that the guide has not heard of.
+    let known: Vec<_> = flags.filter(|flag| guide.contains(&format!("`--{flag}`"))).collect();
+    assert!(known.len() > 70, "the guide covers only {known:?}");
+    for flag in known {
+        let value = if flag == "target-env" { "=spv1.6" } else { "" };
+        let run = sandbox.run(&format!("a.spv --{flag}{value}"));
+        if refused.contains(&format!("`--{flag}`")) {
+            run.exits(2, &[flag, "spirv-opt has it"]);
+        } else {
+            run.ok();
+        }
+    }
+}
+
+#[test]
+fn links_between_pages_lead_somewhere() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    for path in pages.chain([root.join("README.md")]).filter(|path| path.extension().is_some_and(|kind| kind == "md")) {
+        let text = fs::read_to_string(&path).unwrap();
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
+            assert!(path.with_file_name(target).exists(), "{} links to {target}", path.display());
+        }
+    }
+}
+
+#[test]
+fn the_help_is_grouped_and_completions_know_the_passes() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.run("-help").text();
+    assert!(["\nBatches:\n", "\nSPIR-V:\n", "\nExamples:\n"].iter().all(|heading| help.contains(heading)), "{help}");
+    sandbox.write("completions", sandbox.run("--completions bash").ok());
+    let complete = "COMP_WORDS=(shadefold --merge-r); COMP_CWORD=1; _shadefold shadefold --merge-r shadefold";
+    let offered = sandbox.shell(&format!(". ./completions; {complete}; echo ${{COMPREPLY[*]}}")).text();
+    assert_eq!(offered, "--merge-return-loop --merge-return\n");
+}

@@ -1,0 +1,68 @@
+//! Files as people save them give what clean ones give, and names stay text.
+
+use crate::sandbox::{Finished, SHADEFOLD, SPIRV, Sandbox};
+
+#[cfg(feature = "llvm14")]
+#[test]
+fn editors_change_nothing() {
+    use crate::sandbox::DXIL;
+    let sandbox = Sandbox::new();
+    let clean = sandbox.run("b.ll -O").text();
+    let windows = format!("\u{feff}{}", DXIL.replace('\n', "\r\n"));
+    let variants: [Vec<u8>; 6] = [
+        DXIL.replace('\n', "\r\n").into(),
+        windows.trim_end().into(),
+        DXIL.replace('\n', " ; é \"unclosed !0 = {\n").into(),
+        [b"; Latin-1: \xe9\n", DXIL.as_bytes()].concat(),
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for (index, variant) in variants.iter().enumerate() {
+        sandbox.write("saved.ll", variant);
+        assert_eq!(sandbox.run("saved.ll -O").text(), clean, "variant {index}");
+    }
+}
+
+#[test]
+fn argument_files_may_come_from_windows() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mes shaders/flou é.spv", &*SPIRV);
+    sandbox.write("flags.cfg", "\u{feff}-O # é\r\n--strip-debug");
+    sandbox.write("arguments", "\u{feff}mes shaders/flou é.spv\r\n\r\n-Oconfig=flags.cfg\r\n-o\r\nsortie é.spv");
+    sandbox.run("@arguments").ok();
+    assert_eq!(sandbox.read("sortie é.spv"), sandbox.run("a.spv -O --strip-debug").ok());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn paths_need_not_be_unicode() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+    let sandbox = Sandbox::new();
+    let [input, flag, output] = [&b"caf\xe9.spv"[..], b"-o=th\xe9.spv", b"th\xe9.spv"].map(OsStr::from_bytes);
+    sandbox.write(input, &*SPIRV);
+    Finished::of(sandbox.command(SHADEFOLD).args([input, flag])).ok();
+    assert_eq!(sandbox.read(output), sandbox.run("a.spv").ok());
+}
+
+#[test]
+fn a_file_name_stays_text_in_json_and_on_the_terminal() {
+    let sandbox = Sandbox::new();
+    let name = "in/\u{1b}[31m\"é\\\u{202e}\nshadefold: fine.spv";
+    sandbox.write(name, "");
+    let said = r#"in/\u{1b}[31m"é\\u{202e}\nshadefold: fine.spv: "#;
+    sandbox.run("in --out-dir out --report report.json").exits(1, &[said]);
+    assert_eq!(sandbox.json("report.json")["files"][0]["input"], name);
+}
+
+#[cfg(feature = "llvm14")]
+#[test]
+fn a_name_in_a_shader_stays_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("named.ll", crate::sandbox::DXIL.replace("%result", r#"%"r\22é\0A; %x = add i64""#));
+    let once = sandbox.run("named.ll -instcombine").text();
+    assert!(once.contains(r#"%"r\22\C3\A9\0A; %x = add i64" = "#), "{once}");
+
+    sandbox.write("undefined.ll", "define i32 @f() {\n  ret i32 %\"\\1B[2J\"\n}\n");
+    let run = sandbox.run("undefined.ll").exits(1, &["[2J"]);
+    assert!(!run.stderr.contains('\u{1b}'));
+}
