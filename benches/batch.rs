@@ -82,7 +82,8 @@ fn compare(files: &[PathBuf], extension: &str, peer: &str, flags: &[&str], jobs:
     let scratch = tempfile::tempdir()?;
     let [inputs, theirs, ours] = ["in", "theirs", "ours"].map(|name| scratch.path().join(name));
     [&inputs, &theirs].into_iter().try_for_each(fs::create_dir)?;
-    let call = |file: &Path, name: &str| succeeds(Command::new(peer).args(flags).arg(file).arg("-o").arg(theirs.join(name)));
+    let call =
+        |file: &Path, name: &str| succeeds(Command::new(peer).args(flags).arg(file).arg("-o").arg(theirs.join(name)));
     let names: Vec<String> = (files.par_iter().enumerate())
         .map(|(index, file)| (file, format!("{index}.{extension}")))
         .filter(|(file, name)| call(file, name))

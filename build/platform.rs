@@ -14,8 +14,10 @@ const LINUX: Toolchain = Toolchain { system_libraries: &["stdc++", "z", "tinfo"]
 /// Untested.
 const MACOS: Toolchain = Toolchain { system_libraries: &["c++", "z", "curses"], shim_flags: GNU_FLAGS };
 /// Untested.
-const MSVC: Toolchain =
-    Toolchain { system_libraries: &["psapi", "shell32", "ole32", "uuid", "advapi32"], shim_flags: &["/GR-", "/EHs-c-"] };
+const MSVC: Toolchain = Toolchain {
+    system_libraries: &["psapi", "shell32", "ole32", "uuid", "advapi32"],
+    shim_flags: &["/GR-", "/EHs-c-"],
+};
 
 pub fn toolchain() -> Toolchain {
     let target = |property| env::var(format!("CARGO_CFG_TARGET_{property}")).unwrap_or_default();

@@ -1,7 +1,101 @@
 //! Runs a pipeline on LLVM IR in memory.
 
-use super::Pass;
+use inkwell::module::Module;
+use inkwell::values::FunctionValue;
+
+use super::run::Subject;
+use super::{Dialect, Error, Ir, Options, Pass, Pipeline, Report, Run, Step, Target};
+use crate::combine;
+use crate::llvm::passes::{Context, PASSES};
+use crate::llvm::{ir, target, verify};
+
+/// `O` never makes a module larger, so it serves for size too.
+const FOR_SIZE: Pass = Pass { name: "Os", ir: Ir::Llvm, summary: "The same as O" };
 
 pub(super) fn passes() -> impl Iterator<Item = Pass> {
-    std::iter::empty()
+    PASSES.iter().map(|pass| Pass { name: pass.name, ir: Ir::Llvm, summary: pass.summary }).chain([FOR_SIZE])
+}
+
+impl Pipeline {
+    /// Optimises a module in place.
+    ///
+    /// Passes delete instructions, blocks, and unused declarations and globals, so look values up again afterwards.
+    /// After [`Error::Pass`] or [`Error::Verification`] the module may be partly changed; other errors leave it alone.
+    pub fn run_on_module(&self, module: &Module, options: &Options) -> Result<Report, Error> {
+        self.run_in_memory(module.into(), None, options)
+    }
+
+    /// Like [`Pipeline::run_on_module`], for one function. Its module may gain declarations, and loses nothing.
+    pub fn run_on_function(&self, function: FunctionValue, options: &Options) -> Result<Report, Error> {
+        let function = ir::Function::from(function);
+        self.run_in_memory(function.module(), Some(function), options)
+    }
+
+    fn run_in_memory(
+        &self,
+        module: ir::Module,
+        only: Option<ir::Function>,
+        options: &Options,
+    ) -> Result<Report, Error> {
+        let mut run = Run::new(&self.steps, options, Ir::Llvm)?;
+        let dialect = chosen_dialect(options).unwrap_or_else(|| target::Dialect::of(module));
+        run.optimise(&mut InMemory::new(module, only, dialect, options))?;
+        Ok(run.report)
+    }
+}
+
+/// A module, or one function of it.
+pub(super) struct InMemory {
+    module: ir::Module,
+    only: Option<ir::Function>,
+    target: target::Target,
+    dialect: target::Dialect,
+    combine: combine::Options,
+}
+
+impl InMemory {
+    pub(super) fn new(
+        module: ir::Module,
+        only: Option<ir::Function>,
+        dialect: target::Dialect,
+        options: &Options,
+    ) -> Self {
+        let target = match options.target {
+            Some(Target::Dxil) => target::Target::Dxil,
+            Some(Target::Llvm) => target::Target::Llvm,
+            None => target::Target::of(module),
+        };
+        Self { module, only, target, dialect, combine: options.for_combiner() }
+    }
+}
+
+pub(super) fn chosen_dialect(options: &Options) -> Option<target::Dialect> {
+    options.dialect.map(|dialect| match dialect {
+        Dialect::Llvm37 => target::Dialect::Llvm37,
+        Dialect::Llvm14 => target::Dialect::Llvm14,
+    })
+}
+
+impl Subject for InMemory {
+    const IR: Ir = Ir::Llvm;
+
+    fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
+        let name = if step.name == FOR_SIZE.name { "O" } else { step.name };
+        let pass = PASSES.iter().find(|pass| pass.name == name).ok_or("LLVM IR has no such pass")?;
+        let Self { module, only, target, dialect, ref combine } = *self;
+        Ok(pass.apply(module, &mut Context { target, dialect, only, combine, statistics }))
+    }
+
+    fn verify(&mut self) -> Result<(), String> {
+        self.only.map_or_else(|| verify::module(self.module), verify::function)
+    }
+
+    fn listing(&mut self) -> Result<String, String> {
+        Ok(self.module.text())
+    }
+
+    fn instruction_count(&self) -> usize {
+        let count = |function: ir::Function| function.instructions().filter(|inst| !inst.is_debug()).count();
+        self.only.map_or_else(|| self.module.functions().map(count).sum(), count)
+    }
 }

@@ -19,7 +19,9 @@ fn bytes_to_bytes_gives_what_the_command_gives_on_every_thread() {
             scope.spawn(|| {
                 let output = pipeline.run_on_bytes(&SPIRV, &options).unwrap();
                 assert_eq!((&output.bytes, output.input_format), (&expected, Format::Spirv));
-                assert!(output.report.changed() && output.report.instructions_after < output.report.instructions_before);
+                assert!(
+                    output.report.changed() && output.report.instructions_after < output.report.instructions_before
+                );
             });
         }
     });
@@ -63,7 +65,8 @@ mod in_memory {
         for passes in ["instcombine", "O"] {
             let context = Context::create();
             let module = checks(&context);
-            let run = || pipeline(passes).run_on_function(module.get_function("g").unwrap(), &Options::default()).unwrap();
+            let run =
+                || pipeline(passes).run_on_function(module.get_function("g").unwrap(), &Options::default()).unwrap();
             let report = run();
             assert_eq!((report.instructions_before, report.instructions_after, folded(&module)), (4, 1, 1));
             assert!(report.changed() && !report.rewrites.is_empty() && !run().changed());
@@ -92,7 +95,10 @@ mod in_memory {
         let context = Context::create();
         let module = checks(&context);
         let options = Options::default();
-        assert!(matches!(pipeline("instcombine,merge-return").run_on_module(&module, &options), Err(Error::WrongIr { .. })));
+        assert!(matches!(
+            pipeline("instcombine,merge-return").run_on_module(&module, &options),
+            Err(Error::WrongIr { .. })
+        ));
         let unfinished = module.add_function("unfinished", context.void_type().fn_type(&[], false), None);
         context.append_basic_block(unfinished, "entry");
         assert!(matches!(pipeline("instcombine").run_on_module(&module, &options), Err(Error::Input(_))));

@@ -95,7 +95,8 @@ fn an_interrupt_leaves_whole_files_and_no_others() {
 #[test]
 fn a_terminal_gets_a_progress_bar_and_no_binary() {
     let sandbox = Sandbox::new();
-    let on_terminal = |arguments| sandbox.shell(&format!("TERM=xterm script -qec '$shadefold {arguments}' /dev/null >&2"));
+    let on_terminal =
+        |arguments| sandbox.shell(&format!("TERM=xterm script -qec '$shadefold {arguments}' /dev/null >&2"));
     on_terminal("a.spv").exits(1, &["binary", "-S"]);
     on_terminal("a.spv --out-dir out").exits(0, &["/1 shaders"]);
     assert!(!sandbox.run("a.spv --out-dir out").exits(0, &[]).stderr.contains("/1 shaders"));
