@@ -80,11 +80,10 @@ fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
     let path = &resolve(path);
-    let mut builder = tempfile::Builder::new();
-    platform::as_ordinary_file(builder.prefix(".shadefold-").suffix(".tmp"));
     platform::uninterrupted(|| {
-        // The library's errors name the temporary file, which means nothing to the user.
-        let new = builder.tempfile_in(folder_of(path)).map_err(|error| io::Error::from(error.kind()))?;
+        // An ordinary new file, unlike a private temporary one, gets the permissions that the user's umask asks for.
+        let create = |temporary: &Path| File::create_new(temporary);
+        let new = tempfile::Builder::new().prefix(".shadefold-").suffix(".tmp").make_in(folder_of(path), create)?;
         new.as_file().write_all(bytes)?;
         permissions.map(|permissions| new.as_file().set_permissions(permissions)).transpose()?;
         new.persist(path).map(drop).map_err(|failure| failure.error)

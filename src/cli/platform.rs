@@ -14,8 +14,6 @@ pub(super) fn path_key(path: PathBuf) -> PathBuf {
 
 #[cfg(unix)]
 mod unix {
-    use std::fs::Permissions;
-    use std::os::unix::fs::PermissionsExt;
     use std::os::unix::process::ExitStatusExt;
     use std::process::ExitStatus;
     use std::sync::{Once, RwLock};
@@ -69,11 +67,6 @@ mod unix {
         let _working = WORKING.read();
         work()
     }
-
-    /// Gives a new file the permissions that the user's umask asks for, not those of a private temporary file.
-    pub(crate) fn as_ordinary_file(builder: &mut tempfile::Builder) {
-        builder.permissions(Permissions::from_mode(0o666));
-    }
 }
 
 #[cfg(not(unix))]
@@ -94,6 +87,4 @@ mod other {
     pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
-
-    pub(crate) fn as_ordinary_file(_: &mut tempfile::Builder) {}
 }
