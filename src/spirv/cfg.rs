@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::module::Use;
 use super::prelude::*;
+use super::structure::Nest;
 
 impl Module {
     /// The targets of the block's branch, with repeats.
@@ -142,19 +143,16 @@ impl Module {
     }
 
     /// Leaves only its phis and `OpLoopMerge` in a loop header, and returns the new block that holds the rest. A loop
-    /// that was its own continue target gets a new one, so that the rest is not in the continue construct.
+    /// of one block gets a new continue target, so that the rest is not in the continue construct.
     pub(crate) fn split_loop_header(&mut self, header: Id) -> Id {
         let merge = self.last_open(header);
         let body = self.split_block(self.first_open(header));
         self.move_to(merge, At::End(header));
         self.set_branch(header, body);
-        if self.continue_target(header) == Some(header) {
-            let latch = self.predecessors(header).into_iter().find(|&block| block == body);
-            if let Some(latch) = latch {
-                let target = self.split_block(self.terminator(latch));
-                self.set_branch(latch, target);
-                self.set_arg(merge, 1, target);
-            }
+        if self.continue_target(header) == Some(header) && self.successors(body).any(|target| target == header) {
+            let target = self.split_block(self.terminator(body));
+            self.set_branch(body, target);
+            self.set_arg(merge, 1, target);
         }
         // Only a loop header may branch two ways without a merge block when neither way leaves the construct.
         let exits = [self.merge_block(header), self.continue_target(header)];
@@ -190,53 +188,64 @@ impl Module {
         funnel
     }
 
-    /// Removes the blocks that no path reaches, and says whether anything changed. A merge block that a reachable
-    /// header names stays as an `OpUnreachable`, and such a continue target as a branch to its header.
+    /// Removes the blocks that no path reaches, and says whether anything changed. A merge block or continue target
+    /// that a reachable header names stays, as a lone terminator.
     pub(crate) fn prune_unreachable_blocks(&mut self, function: Id) -> bool {
         let flow = Flow::new(self, function);
-        if flow.reverse_postorder().len() == flow.blocks().len() {
-            return false;
-        }
+        let dead: Vec<Id> = flow.blocks().iter().copied().filter(|&block| !flow.is_reachable(block)).collect();
+        let structure = std::cell::LazyCell::new(|| Structure::new(self, function));
+        let live = |header: Option<Id>| header.filter(|&header| flow.is_reachable(header));
+        let stub_target = |&block: &Id| {
+            let onward = || live(self.header_merging_at(block)).map(|_| self.way_onward(structure.around(block)));
+            live(self.header_continuing_at(block)).or_else(onward)
+        };
+        let targets: Vec<Option<Id>> = dead.iter().map(stub_target).collect();
         let mut changed = false;
-        for &block in flow.blocks().iter().filter(|&&block| !flow.is_reachable(block)) {
-            let live = |header: Option<Id>| header.filter(|&header| flow.is_reachable(header));
-            let continued = live(self.header_continuing_at(block));
-            let is_named = continued.or(live(self.header_merging_at(block))).is_some();
-            if is_named && self.is_stub(block, continued) {
+        for (block, target) in dead.into_iter().zip(targets) {
+            if target.is_some_and(|target| self.is_stub(block, target)) {
                 continue;
             }
             changed = true;
-            for target in self.successors(block).collect::<SmallVec<[Id; 2]>>() {
-                self.remove_phi_entries(block, target);
+            for successor in self.successors(block).collect::<SmallVec<[Id; 2]>>() {
+                self.remove_phi_entries(block, successor);
             }
-            if !is_named {
-                self.remove(block);
-                continue;
-            }
-            self.children(block).collect::<Vec<_>>().into_iter().rev().for_each(|inst| self.remove(inst));
-            match continued {
-                Some(header) => {
-                    self.set_branch(block, header);
-                    self.add_undefined_phi_entries(block, header);
-                }
-                None => self.set_terminator(block, Op::Unreachable, &[]),
+            match target {
+                Some(target) => self.make_stub(block, target),
+                None => self.remove(block),
             }
         }
         changed
     }
 
-    /// Whether an unreachable block is already what [`Module::prune_unreachable_blocks`] would make of it.
-    fn is_stub(&self, block: Id, continued: Option<Id>) -> bool {
+    /// Where an unreachable merge block must branch to, if anywhere. Every path in a continue construct has to lead to
+    /// the back edge, so there is no `OpUnreachable` in one.
+    fn way_onward(&self, nest: Nest) -> Id {
+        match nest.continuing {
+            Id::NONE => Id::NONE,
+            header if header == nest.header => header,
+            _ => self.merge_block(nest.header).unwrap_or(Id::NONE),
+        }
+    }
+
+    fn make_stub(&mut self, block: Id, target: Id) {
+        self.children(block).collect::<Vec<_>>().into_iter().rev().for_each(|inst| self.remove(inst));
+        if target == Id::NONE {
+            self.set_terminator(block, Op::Unreachable, &[]);
+        } else {
+            self.set_branch(block, target);
+            self.add_undefined_phi_entries(block, target);
+        }
+    }
+
+    /// Whether [`Module::make_stub`] has nothing to do.
+    fn is_stub(&self, block: Id, target: Id) -> bool {
         let only = self.children(block).next().unwrap_or(Id::NONE);
         let feeds_nothing = |found: Use| {
             self.op(found.user) != Op::Phi || self.block_of(self.arg(found.user, found.index ^ 1)).is_none()
         };
-        match continued {
-            Some(header) => {
-                self.op(only) == Op::Branch && self.arg(only, 0) == header && self.uses(block).all(feeds_nothing)
-            }
-            None => self.op(only) == Op::Unreachable,
-        }
+        matches!(self.op(only), Op::Branch | Op::Unreachable)
+            && self.arg(only, 0) == target
+            && self.uses(block).all(feeds_nothing)
     }
 
     /// Lays the blocks out in structured order, with those that are not even structurally reachable last.
@@ -248,8 +257,17 @@ impl Module {
         }
     }
 
+    /// Like [`Module::order_blocks`], but only if a block comes before its dominator. Says whether one did.
+    pub(crate) fn restore_block_order(&mut self, function: Id) -> bool {
+        let is_needed = !self.blocks_are_in_order(function);
+        if is_needed {
+            self.order_blocks(function);
+        }
+        is_needed
+    }
+
     /// Whether each block but the first has an earlier predecessor or header, which puts it after its dominators.
-    pub(super) fn blocks_are_in_order(&self, function: Id) -> bool {
+    fn blocks_are_in_order(&self, function: Id) -> bool {
         self.blocks(function).skip(1).all(|block| {
             let is_earlier = |user: Id| self.precedes(self.parent(user), block);
             let mut branches = self.users(block).filter(|&user| self.op(user).is_branch()).peekable();

@@ -44,6 +44,33 @@ impl Module {
         inst
     }
 
+    /// `DebugDeclare` takes only a variable or a parameter. If it has come to name another pointer, it becomes a
+    /// `DebugValue` whose expression dereferences that pointer.
+    pub(crate) fn legalise_debug_declaration(&mut self, inst: Id) {
+        let is_declarable = |op: Op| op.is_variable() || op == Op::FunctionParameter;
+        let pointer = self.arg(inst, DESCRIBED);
+        if self.debug_op(inst) != Some(DebugOp::DebugDeclare)
+            || is_declarable(self.op(pointer))
+            || self.is_debug(pointer)
+        {
+            return;
+        }
+        const DEREF: u32 = 0;
+        let (void, set, deref) = (self.ty(inst), Ref(self.arg(inst, 0)), self.debug_number(inst, DEREF));
+        let deref = self.intern(Op::ExtInst, void, &[set, Literal(DebugOp::DebugOperation), deref]);
+        let operations = std::iter::once(deref).chain(self.args(self.arg(inst, DESCRIBED + 1)).skip(1));
+        let operands: Operands =
+            [set, Literal(DebugOp::DebugExpression)].into_iter().chain(operations.map(Ref)).collect();
+        let expression = self.intern(Op::ExtInst, void, &operands);
+        self.set_operand(inst, 1, Literal(DebugOp::DebugValue));
+        self.set_arg(inst, DESCRIBED + 1, expression);
+    }
+
+    /// A number as an operand of an instruction in the same debug set as `inst`.
+    pub(crate) fn debug_number(&mut self, inst: Id, number: u32) -> Operand {
+        if self.ext_set(inst) == ExtSet::ShaderDebug { Ref(self.uint_constant(number)) } else { Literal(number) }
+    }
+
     /// Called as `gone` is removed.
     pub(super) fn forget_in_debug_info(&mut self, gone: Id) {
         if self.debug_uses(gone).next().is_none() {

@@ -31,7 +31,7 @@ impl Module {
                 Effect::Trapping
             }
             Op::GroupAsyncCopy | Op::UntypedGroupAsyncCopyKHR => Effect::Writes,
-            Op::CooperativeMatrixMulAddKHR | Op::CooperativeMatrixReduceNV => Effect::Convergent,
+            Op::CooperativeMatrixMulAddKHR | Op::CooperativeMatrixReduceEXT => Effect::Convergent,
             _ => match op.class() {
                 Class::Arithmetic | Class::Composite | Class::Conversion if self.is_cooperative(inst) => {
                     Effect::Convergent

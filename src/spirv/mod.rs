@@ -14,6 +14,7 @@ mod interface;
 mod limits;
 mod module;
 pub(crate) mod passes;
+mod path;
 mod ssa;
 mod structure;
 mod types;

@@ -63,7 +63,10 @@ fn entered(module: &Module, block: Id, around: Nest) -> Nest {
     let inner = Nest { header: block, depth: around.depth + 1, ..around };
     match module.merge_instruction(block).map(|merge| module.op(merge)) {
         None => around,
-        Some(Op::LoopMerge) => Nest { breakable: block, loop_header: block, ..inner },
+        Some(Op::LoopMerge) => {
+            let continuing = if module.continue_target(block) == Some(block) { block } else { around.continuing };
+            Nest { breakable: block, loop_header: block, continuing, ..inner }
+        }
         Some(_) if module.op(module.terminator(block)) == Op::Switch => Nest { breakable: block, ..inner },
         Some(_) => inner,
     }

@@ -107,6 +107,19 @@ impl Module {
         self.copy_decorations(inst, copy);
     }
 
+    /// Adds a copy of a function, with no name and no caller.
+    pub(crate) fn duplicate_function(&mut self, function: Id) -> Id {
+        let originals: Vec<Id> = self.children(function).chain(self.body(function)).collect();
+        let copy = self.duplicate(function, At::After(function));
+        self.remove_decoration(copy, crate::spirv::grammar::Decoration::LinkageAttributes);
+        let copies: super::IdMap<Id> = originals.iter().map(|&inst| (inst, self.reserve())).collect();
+        for inst in originals {
+            self.define_as_copy(copies[&inst], inst, |id| copies.get(&id).copied().unwrap_or(id));
+            self.move_to(copies[&inst], At::End(copies.get(&self.parent(inst)).copied().unwrap_or(copy)));
+        }
+        copy
+    }
+
     /// Gives the uses of `old` to `new`, and removes `old`.
     pub(crate) fn replace(&mut self, old: Id, new: Id) {
         if old != new {

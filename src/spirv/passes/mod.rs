@@ -1,10 +1,32 @@
 //! The passes on SPIR-V, under the names of spirv-opt's flags.
 
+mod common_uniform;
+mod copy_propagate_arrays;
+mod inline;
+mod merge_return;
+
 use super::prelude::*;
 use super::{limits, ssa};
 use crate::combine;
 
-pub(crate) static PASSES: &[Pass] = &[];
+pub(crate) static PASSES: &[Pass] = &[
+    Pass {
+        name: "inline-entry-points-exhaustive",
+        summary: "Inlines every call that an entry point or exported function reaches",
+        transform: inline::run,
+    },
+    Pass { name: "merge-return", summary: "Leaves each function one return", transform: merge_return::run },
+    Pass {
+        name: "copy-propagate-arrays",
+        summary: "Reads a local copy of an array or struct from its source",
+        transform: copy_propagate_arrays::run,
+    },
+    Pass {
+        name: "eliminate-common-uniform",
+        summary: "Loads each uniform once, and a block of up to 256 bytes whole, so all of it must be bound",
+        transform: common_uniform::run,
+    },
+];
 
 pub(crate) struct Pass {
     pub(crate) name: &'static str,
@@ -72,9 +94,7 @@ fn tidy(module: &mut Module) {
     let has_sampled_images = module.section(Section::Globals).any(|ty| module.op(ty) == Op::TypeSampledImage);
     let has_debug_info = module.has_debug_info();
     for function in module.editable_functions() {
-        if !module.blocks_are_in_order(function) {
-            module.order_blocks(function);
-        }
+        module.restore_block_order(function);
         if has_sampled_images {
             ssa::localise_sampled_images(module, function);
         }
