@@ -3,7 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod cfg;
+mod cleanup;
 mod codec;
+mod combine;
 mod debug;
 mod decorations;
 mod effects;
@@ -11,7 +13,9 @@ mod error;
 mod flow;
 mod grammar;
 mod interface;
+mod joins;
 mod limits;
+mod memory;
 mod module;
 pub(crate) mod passes;
 mod path;

@@ -3,5 +3,6 @@
 mod cases;
 mod differential;
 mod lavapipe;
+mod pipeline;
 mod random_glsl;
 mod tools;

@@ -1,9 +1,29 @@
 //! The passes on SPIR-V, under the names of spirv-opt's flags.
 
+mod ccp;
+mod combine_access_chains;
 mod common_uniform;
 mod copy_propagate_arrays;
+mod dead_branches;
+mod dead_code;
+mod dead_functions;
+mod dead_stores;
+mod dead_variables;
+mod if_conversion;
 mod inline;
+mod kept_stores;
+mod loop_unroll;
+mod merge_blocks;
 mod merge_return;
+mod optimise;
+mod private_to_local;
+mod reduce_load_size;
+mod redundancy;
+mod redundant_loads;
+mod scalar_replacement;
+mod ssa_rewrite;
+mod strip_debug;
+mod vector_dce;
 
 use super::prelude::*;
 use super::{limits, ssa};
@@ -26,6 +46,140 @@ pub(crate) static PASSES: &[Pass] = &[
         summary: "Loads each uniform once, and a block of up to 256 bytes whole, so all of it must be bound",
         transform: common_uniform::run,
     },
+    Pass { name: "O", summary: "Optimises for speed", transform: optimise::for_speed },
+    Pass { name: "Os", summary: "Optimises for size: like -O, but unrolls no loop", transform: optimise::for_size },
+    Pass {
+        name: "legalize-hlsl",
+        summary: "Makes an HLSL front end's output valid",
+        transform: optimise::for_legality,
+    },
+    Pass {
+        name: "eliminate-dead-functions",
+        summary: "Removes functions that nothing can call",
+        transform: |module, _| Ok(dead_functions::run(module)),
+    },
+    Pass {
+        name: "eliminate-dead-variables",
+        summary: "Removes unused global variables, constants and types",
+        transform: |module, context| Ok(dead_variables::run(module, context.options)),
+    },
+    Pass {
+        name: "private-to-local",
+        summary: "Makes Private variables local to their entry points",
+        transform: |module, _| Ok(private_to_local::run(module)),
+    },
+    Pass {
+        name: "scalar-replacement",
+        summary: "Splits local structs and arrays of up to 100 members, or =N; 0 is no limit",
+        transform: scalar_replacement::run,
+    },
+    Pass { name: "ssa-rewrite", summary: "Keeps local variables in values", transform: ssa_rewrite::run },
+    Pass {
+        name: "ccp",
+        summary: "Propagates constants along the paths that can run",
+        transform: |module, _| Ok(ccp::run(module)),
+    },
+    Pass {
+        name: "eliminate-dead-branches",
+        summary: "Resolves branches on constants and removes unreachable code",
+        transform: |module, _| Ok(module.edit_functions(dead_branches::run)),
+    },
+    Pass {
+        name: "merge-blocks",
+        summary: "Joins blocks that run one after the other, and skips empty ones",
+        transform: |module, _| Ok(module.edit_functions(merge_blocks::run)),
+    },
+    Pass {
+        name: "redundancy-elimination",
+        summary: "Reuses values and read-only loads that were computed before",
+        transform: |module, _| Ok(module.edit_functions(redundancy::run)),
+    },
+    Pass {
+        name: "eliminate-redundant-loads",
+        summary: "Replaces a load by the value that an earlier load or store shows",
+        transform: |module, _| Ok(module.edit_functions(redundant_loads::run)),
+    },
+    Pass {
+        name: "reuse-uniform-loads",
+        summary: "Shares the uniform loads that every path makes, and widens none",
+        transform: common_uniform::reuse,
+    },
+    Pass {
+        name: "eliminate-dead-stores",
+        summary: "Removes stores that are overwritten before any read",
+        transform: |module, _| Ok(module.edit_functions(dead_stores::run)),
+    },
+    Pass {
+        name: "eliminate-dead-code-aggressive",
+        summary: "Removes all that no side effect depends on",
+        transform: dead_code::run,
+    },
+    Pass {
+        name: "if-conversion",
+        summary: "Turns short ifs into selects",
+        transform: |module, _| Ok(module.edit_functions(if_conversion::run)),
+    },
+    Pass {
+        name: "loop-unroll",
+        summary: "Fully unrolls loops marked Unroll",
+        transform: |module, _| Ok(loop_unroll::run(module)),
+    },
+    Pass {
+        name: "vector-dce",
+        summary: "Stops computing lanes and members that nothing reads",
+        transform: |module, _| Ok(module.edit_functions(vector_dce::run)),
+    },
+    Pass {
+        name: "reduce-load-size",
+        summary: "Loads only the used members of a struct or array",
+        transform: |module, _| Ok(module.edit_functions(reduce_load_size::run)),
+    },
+    Pass {
+        name: "combine-access-chains",
+        summary: "Joins an access chain with the one that it starts from",
+        transform: |module, _| Ok(module.edit_functions(combine_access_chains::run)),
+    },
+    Pass {
+        name: "eliminate-local-single-store",
+        summary: "Runs --ssa-rewrite, which covers it",
+        transform: ssa_rewrite::run,
+    },
+    Pass {
+        name: "eliminate-local-multi-store",
+        summary: "Runs --ssa-rewrite, which covers it",
+        transform: ssa_rewrite::run,
+    },
+    Pass {
+        name: "convert-local-access-chains",
+        summary: "Runs --ssa-rewrite, which covers it",
+        transform: ssa_rewrite::run,
+    },
+    Pass {
+        name: "eliminate-local-single-block",
+        summary: "Runs --eliminate-redundant-loads, which covers it",
+        transform: |module, _| Ok(module.edit_functions(redundant_loads::run)),
+    },
+    Pass {
+        name: "local-redundancy-elimination",
+        summary: "Runs --redundancy-elimination, which covers it",
+        transform: |module, _| Ok(module.edit_functions(redundancy::run)),
+    },
+    Pass {
+        name: "eliminate-dead-inserts",
+        summary: "Runs --vector-dce, which covers it",
+        transform: |module, _| Ok(module.edit_functions(vector_dce::run)),
+    },
+    Pass {
+        name: "cfg-cleanup",
+        summary: "Removes unreachable blocks",
+        transform: |module, _| Ok(module.edit_functions(Module::prune_unreachable_blocks)),
+    },
+    Pass {
+        name: "strip-debug",
+        summary: "Removes names, sources, lines and debug information",
+        transform: |module, _| Ok(strip_debug::run(module)),
+    },
+    Pass { name: "simplify-instructions", summary: "Not yet connected to the combiner", transform: |_, _| Ok(false) },
 ];
 
 pub(crate) struct Pass {

@@ -1,0 +1,204 @@
+//! Which memory a load or store touches, and what else may touch it.
+
+use smallvec::SmallVec;
+
+use super::module::Use;
+use super::path::{Path, Step};
+use super::prelude::*;
+use crate::analysis::Effect;
+
+/// Places in different regions never overlap.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Region {
+    /// Nothing writes it.
+    Constant,
+    /// A local variable that only its own loads and stores reach.
+    Confined(Id),
+    /// A variable that calls, barriers and the like may reach too.
+    Exposed(Id),
+    /// All buffers, since two bindings may hold the same one, and texel buffers too.
+    Buffers,
+    /// All explicitly laid out workgroup variables, which share their memory.
+    WorkgroupBlocks,
+}
+
+impl Region {
+    pub(crate) fn is_exposed(self) -> bool {
+        !matches!(self, Self::Constant | Self::Confined(_))
+    }
+}
+
+/// What an instruction does to memory.
+pub(crate) enum Touch {
+    Nothing,
+    Load(Region, Path),
+    Store(Region, Path),
+    /// May read any exposed region.
+    ReadsAnything,
+    WritesBuffers,
+    /// May read and write any exposed region.
+    Anything,
+}
+
+/// Remembers the region of each variable, for as long as no pointer to one gets a new kind of user.
+#[derive(Default)]
+pub(crate) struct Regions(IdMap<Option<Region>>);
+
+impl Regions {
+    pub(crate) fn touch(&mut self, module: &Module, inst: Id) -> Touch {
+        let op = module.op(inst);
+        if module.is_plain_access(inst) {
+            let place = Path::of(module, module.arg(inst, 0));
+            match (op, *self.0.entry(place.root).or_insert_with(|| region_of(module, place.root))) {
+                (Op::Load, Some(region)) => return Touch::Load(region, place),
+                (_, Some(region)) => return Touch::Store(region, place),
+                _ => {}
+            }
+        }
+        match module.effect(inst) {
+            _ if op.is_terminator() || op.is_merge() || op.is_variable() || module.is_debug(inst) => Touch::Nothing,
+            Effect::Writes if op == Op::ImageWrite => Touch::WritesBuffers,
+            Effect::Writes => Touch::Anything,
+            // A load that makes memory visible brings in the writes of other invocations.
+            Effect::Reads if op == Op::Load && !module.is_plain_access(inst) => Touch::Anything,
+            Effect::Reads => Touch::ReadsAnything,
+            Effect::Pure | Effect::Trapping | Effect::Convergent => Touch::Nothing,
+        }
+    }
+}
+
+/// There is none for memory that may change at any time, nor behind a pointer of unknown origin.
+fn region_of(module: &Module, variable: Id) -> Option<Region> {
+    let block = module.innermost_element(module.pointee(variable));
+    let is_coherent = || {
+        module.has_decoration(variable, Decoration::Coherent)
+            || module.any_part(block, |part| module.decorated_members(part, Decoration::Coherent).next().is_some())
+    };
+    if module.op(variable) != Op::Variable || module.is_volatile_pointer(variable) {
+        return None;
+    }
+    match module.storage_class(variable)? {
+        _ if module.is_read_only(variable) => Some(Region::Constant),
+        StorageClass::Function if module.accesses(variable).is_some() => Some(Region::Confined(variable)),
+        _ if is_coherent() => None,
+        StorageClass::Uniform | StorageClass::StorageBuffer => Some(Region::Buffers),
+        StorageClass::Workgroup if module.has_decoration(block, Decoration::Block) => Some(Region::WorkgroupBlocks),
+        StorageClass::Function | StorageClass::Private | StorageClass::Output | StorageClass::Workgroup => {
+            Some(Region::Exposed(variable))
+        }
+        _ => None,
+    }
+}
+
+impl Step {
+    /// The step as an index of `OpCompositeExtract` or `OpCompositeInsert`.
+    pub(crate) fn literal(self) -> Option<Operand> {
+        if let Self::Constant(index) = self { Some(Literal(index)) } else { None }
+    }
+}
+
+impl Path {
+    /// Whether two places of one region may share a byte.
+    pub(crate) fn may_overlap(&self, other: &Path, module: &Module) -> bool {
+        let differ = |pair| matches!(pair, (&Step::Constant(a), &Step::Constant(b)) if a != b);
+        self.root != other.root
+            || self.descriptor(module) != other.descriptor(module)
+            || !self.steps.iter().zip(&other.steps).any(differ)
+    }
+
+    /// The indices that choose from an array of buffers. Different ones may choose the same buffer.
+    fn descriptor(&self, module: &Module) -> &[Step] {
+        let mut ty = module.pointee(self.root);
+        let mut depth = 0;
+        if matches!(module.storage_class(self.root), Some(StorageClass::Uniform | StorageClass::StorageBuffer)) {
+            while depth < self.steps.len() && matches!(module.op(ty), Op::TypeArray | Op::TypeRuntimeArray) {
+                (ty, depth) = (module.arg(ty, 0), depth + 1);
+            }
+        }
+        &self.steps[..depth]
+    }
+
+    pub(crate) fn contains(&self, part: &Path) -> bool {
+        self.root == part.root && part.steps.starts_with(&self.steps)
+    }
+}
+
+/// All that is done with a pointer and with the pointers to its parts.
+#[derive(Default)]
+pub(crate) struct Accesses {
+    /// Each comes after the chain that it starts from.
+    pub(crate) chains: Vec<Id>,
+    pub(crate) loads_and_stores: Vec<Id>,
+}
+
+impl Module {
+    /// Whether it is a load or store whose memory operands ask for nothing that other invocations could notice.
+    pub(crate) fn is_plain_access(&self, inst: Id) -> bool {
+        let mask = match self.op(inst) {
+            Op::Load => self.literal(inst, 1),
+            Op::Store => self.literal(inst, 2),
+            _ => return false,
+        };
+        mask.unwrap_or(0) & !(MemoryAccess::Aligned | MemoryAccess::Nontemporal) == 0 && !self.is_opaque(inst)
+    }
+
+    /// The accesses to a variable, unless its address escapes to anything but plain loads and stores.
+    pub(crate) fn accesses(&self, variable: Id) -> Option<Accesses> {
+        let mut accesses = Accesses::default();
+        let (mut pointer, mut visited) = (variable, 0);
+        loop {
+            for Use { user, index } in self.uses(pointer) {
+                match index {
+                    0 if self.op(user).is_access_chain() => accesses.chains.push(user),
+                    0 if self.is_plain_access(user) => accesses.loads_and_stores.push(user),
+                    _ => return None,
+                }
+            }
+            let Some(&chain) = accesses.chains.get(visited) else { return Some(accesses) };
+            (pointer, visited) = (chain, visited + 1);
+        }
+    }
+
+    /// Whether `holds` is true of the type or of a member at any depth.
+    pub(crate) fn any_part(&self, ty: Id, holds: impl Fn(Id) -> bool) -> bool {
+        let mut pending = SmallVec::<[Id; 8]>::from_slice(&[ty]);
+        let mut seen = IdSet::default();
+        while let Some(part) = pending.pop() {
+            match self.op(part) {
+                _ if holds(part) => return true,
+                Op::TypeStruct if seen.insert(part) => pending.extend(self.args(part)),
+                Op::TypeStruct => {}
+                _ => pending.extend(self.member_type(part, 0).some()),
+            }
+        }
+        false
+    }
+
+    /// Whether the type holds a resource or a pointer without an address. Neither may pass through a phi.
+    pub(crate) fn holds_resource(&self, ty: Id) -> bool {
+        self.any_part(ty, |part| match self.op(part) {
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                self.literal(part, 0) != Some(StorageClass::PhysicalStorageBuffer)
+            }
+            _ => self.is_handle_type(part),
+        })
+    }
+
+    /// Turns each `OpCopyMemory` to or from a local variable into a load and a store, which the passes understand.
+    pub(crate) fn split_local_copies(&mut self, function: Id) -> bool {
+        let is_local = |pointer| self.storage_class(pointer) == Some(StorageClass::Function);
+        let is_splittable = |&inst: &Id| {
+            self.op(inst) == Op::CopyMemory
+                && self.operands(inst).len() == 2
+                && self.args(inst).any(is_local)
+                && self.pointee(self.arg(inst, 0)) == self.pointee(self.arg(inst, 1))
+        };
+        let copies: Vec<Id> = self.body(function).filter(is_splittable).collect();
+        for &copy in &copies {
+            let (target, source) = (self.arg(copy, 0), self.arg(copy, 1));
+            let value = self.insert(At::Before(copy), Op::Load, self.pointee(source), &[Ref(source)]);
+            self.define(copy, Op::Store, Id::NONE, &[Ref(target), Ref(value)]);
+        }
+        !copies.is_empty()
+    }
+}

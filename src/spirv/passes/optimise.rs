@@ -1,0 +1,77 @@
+//! `-O`, `-Os` and `--legalize-hlsl`: inline everything, then run the other passes in turn until none finds work.
+
+use super::{Context, PASSES};
+use crate::combine;
+use crate::spirv::prelude::*;
+
+/// Each round takes linear time, and real shaders settle in a few.
+const MOST_ROUNDS: usize = 12;
+
+/// Callees are tidied before they are copied.
+const OPENING: &[&str] = &[
+    "eliminate-dead-functions",
+    "eliminate-dead-branches",
+    "ssa-rewrite",
+    "inline-entry-points-exhaustive",
+    "eliminate-dead-functions",
+];
+
+const ROUND: &[&str] = &[
+    "private-to-local",
+    "scalar-replacement",
+    "ssa-rewrite",
+    "combine-access-chains",
+    "eliminate-dead-code-aggressive",
+    "simplify-instructions",
+    "ccp",
+    "eliminate-dead-branches",
+    "loop-unroll",
+    "redundancy-elimination",
+    "copy-propagate-arrays",
+    "eliminate-redundant-loads",
+    "reuse-uniform-loads",
+    "reduce-load-size",
+    "vector-dce",
+    "if-conversion",
+    "merge-blocks",
+];
+
+pub(super) fn for_speed(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
+    run(module, context, &[])
+}
+
+pub(super) fn for_size(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
+    run(module, context, &["loop-unroll"])
+}
+
+pub(super) fn for_legality(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
+    run(module, context, &["if-conversion"])
+}
+
+fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<bool, Error> {
+    let combine = combine::Options { strong: true, ..context.combine.clone() };
+    let Context { options, statistics, warnings, .. } = context;
+    let mut context = Context { options, combine: &combine, statistics, argument: None, warnings };
+    let mut changed = false;
+    for name in OPENING {
+        changed |= step(module, &mut context, name)?;
+    }
+    let round: Vec<&str> = ROUND.iter().copied().filter(|name| !left_out.contains(name)).collect();
+    let mut idle = 0;
+    for name in round.iter().cycle().take(MOST_ROUNDS * round.len()) {
+        idle = if step(module, &mut context, name)? { 0 } else { idle + 1 };
+        changed |= idle == 0;
+        if idle == round.len() {
+            break;
+        }
+    }
+    Ok(changed)
+}
+
+fn step(module: &mut Module, context: &mut Context, name: &str) -> Result<bool, Error> {
+    let pass = PASSES.iter().find(|pass| pass.name == name).expect("each step names a pass");
+    let start = std::time::Instant::now();
+    let changed = (pass.transform)(module, context)?;
+    tracing::debug!(pass = name, changed, microseconds = start.elapsed().as_micros());
+    Ok(changed)
+}

@@ -1,0 +1,184 @@
+//! `--scalar-replacement`: splits a local struct or array into one variable for each member that is used.
+//!
+//! Every access must name its member by a constant. A variable that is only ever copied whole stays whole.
+
+use std::collections::BTreeMap;
+
+use super::Context;
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
+
+/// The default for the most members that a variable may have.
+const DEFAULT_LIMIT: u32 = 100;
+
+/// Whatever the limit, the most members that one load is split into.
+const MOST_MEMBERS_LOADED: u32 = 1024;
+
+pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
+    let parse =
+        |text: &str| text.parse().map_err(|_| Error::Refused(format!("its limit must be a number, not {text:?}")));
+    let limit = context.argument.map_or(Ok(DEFAULT_LIMIT), parse)?;
+    Ok(module.edit_functions(|module, function| split_variables(module, function, limit)))
+}
+
+/// A `limit` of zero is none.
+fn split_variables(module: &mut Module, function: Id, limit: u32) -> bool {
+    let mut changed = module.split_local_copies(function);
+    let mut pending: Vec<Id> = module.variables(function).collect();
+    pending.reverse();
+    while let Some(variable) = pending.pop() {
+        if let Some(used) = members_to_split(module, variable, limit) {
+            let members = used.into_iter().map(|index| (index, declare_member(module, variable, index))).collect();
+            let members = Members(members);
+            module.users(variable).collect::<Vec<_>>().into_iter().for_each(|user| members.redirect(module, user));
+            module.remove(variable);
+            pending.extend(members.0.into_values().rev());
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn is_only_taken_apart(module: &Module, load: Id) -> bool {
+    module.users(load).all(|user| module.op(user) == Op::CompositeExtract && module.literal(user, 1).is_some())
+}
+
+/// The members that need a variable, if the split is possible and of some use.
+fn members_to_split(module: &Module, variable: Id, limit: u32) -> Option<Vec<u32>> {
+    let ty = module.pointee(variable);
+    let count = module.member_count(ty).filter(|_| matches!(module.op(ty), Op::TypeStruct | Op::TypeArray))?;
+    let initialiser = module.op(module.arg(variable, 1));
+    if (limit != 0 && count > limit)
+        || !matches!(initialiser, Op::Nop | Op::ConstantNull | Op::ConstantComposite | Op::SpecConstantComposite)
+        || module.is_volatile_pointer(variable)
+    {
+        return None;
+    }
+    let (mut used, mut loaded_whole) = (Vec::new(), false);
+    for Use { user, index } in module.uses(variable) {
+        match module.op(user) {
+            op if op.is_access_chain() => {
+                // With arithmetic, a physical pointer to one member could reach the next.
+                if !module.is_logical_pointer(user) {
+                    module.accesses(user)?;
+                }
+                used.push(module.index_value(module.arg(user, 1))?);
+            }
+            _ if index != 0 || !module.is_plain_access(user) => return None,
+            Op::Load if is_only_taken_apart(module, user) => {
+                used.extend(module.users(user).filter_map(|extract| module.literal(extract, 1)));
+            }
+            op => loaded_whole |= op == Op::Load,
+        }
+    }
+    used.sort_unstable();
+    used.dedup();
+    let helps = !used.is_empty() || (loaded_whole && module.holds_resource(ty));
+    if !helps || used.last() >= Some(&count) || (loaded_whole && count > MOST_MEMBERS_LOADED) {
+        return None;
+    }
+    Some(if loaded_whole { (0..count).collect() } else { used })
+}
+
+fn declare_member(module: &mut Module, variable: Id, index: u32) -> Id {
+    let whole = module.pointee(variable);
+    let ty = module.member_type(whole, index);
+    let member = module.local_variable(module.parent(module.parent(variable)), ty);
+    if let Some(initialiser) = module.arg(variable, 1).some() {
+        let part = module.arg(initialiser, index as usize).some();
+        let part = part.unwrap_or_else(|| module.intern(Op::ConstantNull, ty, &[]));
+        module.push_operands(member, &[Ref(part)]);
+    }
+    for decoration in [Decoration::RelaxedPrecision, Decoration::RestrictPointer] {
+        module.inherit_decoration(variable, member, decoration);
+    }
+    if module.decorated_members(whole, Decoration::RelaxedPrecision).any(|(relaxed, _)| relaxed == index) {
+        module.decorate(member, Decoration::RelaxedPrecision);
+    }
+    // A variable that holds a physical pointer must say whether that aliases.
+    let element = module.innermost_element(ty);
+    if module.op(element) == Op::TypePointer
+        && module.literal(element, 0) == Some(StorageClass::PhysicalStorageBuffer)
+        && !module.has_decoration(member, Decoration::RestrictPointer)
+    {
+        module.decorate(member, Decoration::AliasedPointer);
+    }
+    describe_member(module, variable, member, index);
+    member
+}
+
+/// Only the newer debug set can declare a part of a source variable.
+fn describe_member(module: &mut Module, variable: Id, member: Id, index: u32) {
+    let takes_indices = |&declaration: &Id| module.ext_set(declaration) == ExtSet::ShaderDebug;
+    for declaration in module.debug_declarations(variable).filter(takes_indices).collect::<Vec<_>>() {
+        let index = module.uint_constant(index);
+        let copy = module.duplicate(declaration, At::Before(declaration));
+        module.set_arg(copy, crate::spirv::debug::DESCRIBED, member);
+        module.push_operands(copy, &[Ref(index)]);
+    }
+}
+
+/// The new variable of each member that has one.
+struct Members(BTreeMap<u32, Id>);
+
+impl Members {
+    fn named(&self, index: Option<u32>) -> Id {
+        index.and_then(|index| self.0.get(&index).copied()).unwrap_or(Id::NONE)
+    }
+
+    fn redirect(&self, module: &mut Module, user: Id) {
+        match module.op(user) {
+            Op::Store => self.store(module, user),
+            Op::Load if is_only_taken_apart(module, user) => self.load_parts(module, user),
+            Op::Load => {
+                let parts: Operands = self.0.values().map(|&member| Ref(load(module, member, user))).collect();
+                module.define(user, Op::CompositeConstruct, module.ty(user), &parts);
+            }
+            _ => continue_from(module, user, self.named(module.index_value(module.arg(user, 1)))),
+        }
+    }
+
+    fn store(&self, module: &mut Module, store: Id) {
+        let value = module.arg(store, 1);
+        for (&index, &member) in &self.0 {
+            let part = if matches!(module.op(value), Op::CompositeConstruct | Op::ConstantComposite) {
+                module.arg(value, index as usize)
+            } else {
+                let operands = [Ref(value), Literal(index)];
+                module.insert(At::Before(store), Op::CompositeExtract, module.pointee(member), &operands)
+            };
+            module.insert(At::Before(store), Op::Store, Id::NONE, &[Ref(member), Ref(part)]);
+        }
+        module.remove(store);
+        if module.op(value) == Op::CompositeConstruct && !module.is_used(value) {
+            module.remove(value);
+        }
+    }
+
+    fn load_parts(&self, module: &mut Module, whole: Id) {
+        let mut loaded = IdMap::default();
+        for extract in module.users(whole).collect::<Vec<_>>() {
+            let member = self.named(module.literal(extract, 1));
+            let part = *loaded.entry(member).or_insert_with(|| load(module, member, whole));
+            continue_from(module, extract, part);
+        }
+        module.remove(whole);
+    }
+}
+
+fn load(module: &mut Module, member: Id, whole: Id) -> Id {
+    let part = module.insert(At::Before(whole), Op::Load, module.pointee(member), &[Ref(member)]);
+    module.inherit_decoration(whole, part, Decoration::NonUniform);
+    part
+}
+
+/// Makes an access chain or extract start at `member`, to which its first index led.
+fn continue_from(module: &mut Module, inst: Id, member: Id) {
+    let rest = module.operands(inst).iter().skip(2).copied();
+    let operands: Operands = [Ref(member)].into_iter().chain(rest).collect();
+    match operands.len() {
+        1 if module.op(inst).is_access_chain() => module.replace(inst, member),
+        1 => module.forward(member, inst),
+        _ => module.set_operands(inst, &operands),
+    }
+}

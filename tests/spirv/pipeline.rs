@@ -1,0 +1,33 @@
+//! The passes that `-O` is made of, each on its own cases.
+
+use crate::cases::check_folder;
+
+macro_rules! folders {
+    ($($test:ident: $folder:literal,)*) => {$(
+        #[test]
+        fn $test() {
+            check_folder($folder);
+        }
+    )*};
+}
+
+folders! {
+    ccp: "ccp",
+    combine_access_chains: "combine-access-chains",
+    dead_branches: "eliminate-dead-branches",
+    dead_code: "eliminate-dead-code-aggressive",
+    dead_functions: "eliminate-dead-functions",
+    dead_stores: "eliminate-dead-stores",
+    dead_variables: "eliminate-dead-variables",
+    if_conversion: "if-conversion",
+    loop_unroll: "loop-unroll",
+    merge_blocks: "merge-blocks",
+    private_to_local: "private-to-local",
+    reduce_load_size: "reduce-load-size",
+    redundancy: "redundancy-elimination",
+    redundant_loads: "eliminate-redundant-loads",
+    scalar_replacement: "scalar-replacement",
+    ssa_rewrite: "ssa-rewrite",
+    strip_debug: "strip-debug",
+    vector_dce: "vector-dce",
+}
