@@ -4,6 +4,7 @@
 
 mod compare;
 mod machine;
+mod oracle;
 mod property;
 mod random;
 mod reduce;

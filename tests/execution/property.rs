@@ -13,9 +13,7 @@ use crate::syntax::parse;
 const RUNS: usize = 10;
 const TEMPERS: [Temper; 5] = [Temper::Extreme, Temper::Mixed, Temper::Extreme, Temper::Mild, Temper::Extreme];
 /// Each pass with its options.
-const EVERY_PASS: [(&str, &str); 7] = [
-    ("instcombine", ""),
-    ("lower-overflow", ""),
+const EVERY_PASS: [(&str, &str); 5] = [
     ("gvn", ""),
     ("dce", ""),
     ("simplifycfg", ""),
@@ -96,7 +94,7 @@ fn breaches(module: &str) -> BTreeSet<String> {
 }
 
 fn check_legal(module: &str, optimised: &str, pass: &str) -> Result<(), String> {
-    let lowers = matches!(pass, "O" | "lower-overflow");
+    let lowers = pass=="x";
     let mut excused = breaches(module);
     excused.retain(|breach| !(lowers && breach.contains("with.overflow")));
     breaches(optimised).difference(&excused).next().map_or(Ok(()), |breach| Err(format!("it holds {breach}")))

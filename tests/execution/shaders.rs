@@ -21,6 +21,8 @@ struct Outcome {
     complete_runs: usize,
     /// Events that the optimised shader had to reproduce.
     events: usize,
+    /// Why the last incomplete run was so.
+    obstacle: String,
     shrank: bool,
 }
 
@@ -31,7 +33,7 @@ fn check_shader(path: &Path, passes: &str) -> Result<Outcome, String> {
     let shrank = after.report.instructions_after < after.report.instructions_before;
     let (before, after) = (text(&before), text(&after));
     let (before, after) = (parse(&before)?, parse(&after)?);
-    let mut outcome = Outcome { agreement: Agreement::Identical, runs: 0, complete_runs: 0, events: 0, shrank };
+    let mut outcome = Outcome { agreement: Agreement::Identical, runs: 0, complete_runs: 0, events: 0, obstacle: String::new(), shrank };
     for (name, _) in before.functions.iter().filter(|(_, function)| function.exported) {
         let original = Original::run(&before, name, &TEMPERS, RUNS)?;
         outcome.agreement =
@@ -40,6 +42,11 @@ fn check_shader(path: &Path, passes: &str) -> Result<Outcome, String> {
             outcome.runs += 1;
             outcome.complete_runs += usize::from(trace.is_complete());
             outcome.events += trace.binding();
+            if let Some((_, instruction)) = &trace.undefined {
+                outcome.obstacle = format!("; undefined at `{instruction}`");
+            } else if trace.out_of_steps {
+                outcome.obstacle = "; out of steps".into();
+            }
         }
     }
     Ok(outcome)
@@ -60,7 +67,7 @@ fn check_folder(folder: &Path, passes: &str) -> Vec<Outcome> {
         match &result {
             Err(problem) => println!("{}: FAILED: {problem}", path.display()),
             Ok(it) if it.agreement != Agreement::Identical || it.complete_runs == 0 => {
-                println!("{}: {:?}, {} of {} runs complete", path.display(), it.agreement, it.complete_runs, it.runs);
+                println!("{}: {:?}, {} of {} runs complete{}", path.display(), it.agreement, it.complete_runs, it.runs, it.obstacle);
             }
             Ok(_) => {}
         }

@@ -40,6 +40,8 @@ pub enum Role {
 enum Stop {
     /// Nothing more can happen: the trace says why.
     Ended,
+    /// This instruction uses a value that has not been computed yet.
+    Early(String),
     Unsupported(String),
 }
 
@@ -55,7 +57,7 @@ struct Machine<'m> {
     flush: bool,
 }
 
-/// Runs the function `name`. Fails only on IR that the interpreter does not know.
+/// Runs the function `name`. Fails on IR that is not valid, or that the interpreter does not know.
 pub fn run(module: &Module, name: &str, role: Role, inputs: Inputs) -> Result<Trace, String> {
     let entry = module.functions.get(name).ok_or_else(|| format!("{name} is gone"))?;
     // Speculation adds steps, so the optimised function gets more of them.
@@ -67,6 +69,7 @@ pub fn run(module: &Module, name: &str, role: Role, inputs: Inputs) -> Result<Tr
     match machine.execute(entry, arguments) {
         Ok(result) => machine.record("return", &[result], &[Scope::Group, Scope::Outside]),
         Err(Stop::Ended) => {}
+        Err(Stop::Early(instruction)) => return Err(format!("`{instruction}` runs before its operand")),
         Err(Stop::Unsupported(instruction)) => return Err(format!("the interpreter cannot run `{instruction}`")),
     }
     Ok(machine.trace)
@@ -122,8 +125,9 @@ impl<'m> Machine<'m> {
         }
     }
 
-    fn execute(&mut self, function: &'m Function<'m>, mut locals: Vec<Value>) -> Result<Value, Stop> {
-        locals.resize(function.locals, Value::VOID);
+    fn execute(&mut self, function: &'m Function<'m>, arguments: Vec<Value>) -> Result<Value, Stop> {
+        let mut locals: Vec<Option<Value>> = arguments.into_iter().map(Some).collect();
+        locals.resize(function.locals, None);
         let flush = function.attributes.contains(&"\"ftz\"");
         let (mut previous, mut block) = (0, 0);
         loop {
@@ -133,14 +137,15 @@ impl<'m> Machine<'m> {
             for instruction in &instructions[phis..] {
                 self.flush = flush;
                 self.count_step()?;
-                let operands: Vec<Value> = instruction.operands.iter().map(|operand| read(operand, &locals)).collect();
+                let operands = instruction.operands.iter().map(|operand| read(instruction, operand, &locals));
+ let operands = operands.collect::<Result<Vec<Value>, Stop>>()?;
                 match instruction.opcode {
                     "ret" => return Ok(operands.into_iter().next().unwrap_or(Value::VOID)),
                     "br" | "switch" => (previous, block) = (block, self.successor(instruction, &operands)),
                     _ => {
                         let value = self.step(instruction, operands)?;
                         if let Some(result) = instruction.result {
-                            locals[result] = self.settled(value);
+                            locals[result] = Some(self.settled(value));
                         }
                     }
                 }
@@ -188,21 +193,22 @@ impl<'m> Machine<'m> {
     }
 }
 
-fn read(operand: &Operand, locals: &[Value]) -> Value {
+fn read(user: &Instruction, operand: &Operand, locals: &[Option<Value>]) -> Result<Value, Stop> {
     match operand {
-        Operand::Local(local) => locals[*local].clone(),
-        Operand::Constant(value) => value.clone(),
+        Operand::Local(local) => locals[*local].clone().ok_or_else(|| Stop::Early(user.text.into())),
+        Operand::Constant(value) => Ok(value.clone()),
     }
 }
 
 /// Gives all the phis of a block their values at once.
-fn enter(phis: &[Instruction], previous: usize, locals: &mut [Value]) -> Result<(), Stop> {
+fn enter(phis: &[Instruction], previous: usize, locals: &mut [Option<Value>]) -> Result<(), Stop> {
     let incoming = |phi: &Instruction| {
         let edge = phi.numbers.iter().position(|&block| block == previous);
-        Ok((phi.result, read(&phi.operands[edge.ok_or_else(|| Stop::Unsupported(phi.text.into()))?], locals)))
+        read(phi, &phi.operands[edge.ok_or_else(|| Stop::Unsupported(phi.text.into()))?], locals)
     };
-    for (result, value) in phis.iter().map(incoming).collect::<Result<Vec<_>, Stop>>()? {
-        locals[result.expect("a phi has a name")] = value;
+    let values = phis.iter().map(incoming).collect::<Result<Vec<_>, Stop>>()?;
+    for (result, value) in phis.iter().filter_map(|phi| phi.result).zip(values) {
+        locals[result] = Some(value);
     }
     Ok(())
 }

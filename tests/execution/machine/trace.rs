@@ -35,23 +35,31 @@ pub enum Agreement {
     UntilUndefined,
 }
 
+enum Place<'e> {
+    Value(usize),
+    Cell(&'e str, i64),
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(index) => write!(out, "value {index}"),
+            Self::Cell(object, offset) => write!(out, "byte {offset} of {object}"),
+        }
+    }
+}
+
 impl Event {
     /// Pairs each value and each written cell with its counterpart in `other`.
-    fn pairs(&self, other: &Self) -> Vec<(String, Lane, Lane)> {
+    fn pairs(&self, other: &Self) -> Vec<(Place<'_>, Lane, Lane)> {
         let values = self.values.iter().zip(&other.values).enumerate();
         let mut pairs: Vec<_> =
-            values.map(|(index, (&ours, &theirs))| (format!("value {index}"), ours, theirs)).collect();
+            values.map(|(index, (&ours, &theirs))| (Place::Value(index), ours, theirs)).collect();
         for ours in &self.memory {
-            match other.memory.iter().find(|theirs| theirs.name == ours.name) {
-                Some(theirs) => {
-                    pairs.extend(ours.written().chain(theirs.written()).map(|(at, kind)| {
-                        (format!("{} + {at}", ours.name), ours.read(at, kind), theirs.read(at, kind))
-                    }))
-                }
-                None => pairs.extend(ours.written().map(|(at, kind)| {
-                    (format!("{}, which is gone,", ours.name), ours.read(at, kind), Lane::undef(kind))
-                })),
-            }
+            // A variable that has been swept has no reader left.
+            let Some(theirs) = other.memory.iter().find(|theirs| theirs.name == ours.name) else { continue };
+            let cells = ours.written().chain(theirs.written());
+            pairs.extend(cells.map(|(at, kind)| (Place::Cell(&ours.name, at), ours.read(at, kind), theirs.read(at, kind))));
         }
         pairs
     }

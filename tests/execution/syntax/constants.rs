@@ -60,9 +60,9 @@ impl<'t> Names<'t> {
             },
         };
         loop {
-            if tokens.eat("addrspace") {
-                tokens.skip_group()?;
-            }
+            // An address space, or the parameters of a function type.
+            tokens.eat("addrspace");
+            tokens.skip_group()?;
             if !tokens.eat("*") {
                 return Ok(ty);
             }

@@ -169,8 +169,6 @@ impl<'t> Reader<'_, 't> {
             "alloca" => made.ty = self.names.ty(tokens)?,
             "call" => {
                 made.ty = self.names.ty(tokens)?;
-                tokens.skip_group()?;
-                tokens.eat("*");
                 made.detail = tokens.take()?;
                 tokens.expect("(")?;
                 made.operands = list(tokens, ")", |tokens| self.typed_operand(tokens))?;

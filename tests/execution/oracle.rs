@@ -1,0 +1,171 @@
+//! Shows that the checks can fail: wrong transformations are caught, and their right cousins are not.
+
+use crate::compare::{optimise, refines};
+use crate::property::{check_behaviour, run_original};
+use crate::random::{self, Target, mentions};
+use crate::reduce::reduce;
+
+/// The first plain `add` that an unsigned compare holds against one of its own operands: both line numbers.
+fn carry_check(lines: &[&str]) -> Option<(usize, usize)> {
+    lines.iter().enumerate().find_map(|(at, line)| {
+        let [sum, "=", "add", _, a, b] = line.split([' ', ',']).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let is_check = |line: &&str| line.contains("icmp u") && mentions(line, sum) && (mentions(line, a) || mentions(line, b));
+        Some((at, lines.iter().position(is_check)?))
+    })
+}
+
+/// The bug that started the project: the sum is made anew at the compare, though it has users above that.
+fn place_add_at_compare(module: &str) -> Option<String> {
+    let mut lines: Vec<&str> = module.lines().collect();
+    let (add, compare) = carry_check(&lines)?;
+    let sum = lines[add].split_whitespace().next()?;
+    let has_earlier_user = lines[add + 1..compare].iter().any(|line| mentions(line, sum));
+    lines[add..compare].rotate_left(1);
+    has_earlier_user.then(|| lines.join("\n"))
+}
+
+/// Claims that a checked sum of two parameters never wraps.
+fn claim_nuw(module: &str) -> Option<String> {
+    let lines: Vec<&str> = module.lines().collect();
+    let add = lines[carry_check(&lines)?.0];
+    let is_parameter = |operand: &str| [".0", ".1", ".2"].iter().any(|number| operand.trim_end_matches(',').ends_with(number));
+    add.rsplit(' ').take(2).all(is_parameter).then(|| module.replacen(add, &add.replacen("= add", "= add nuw", 1), 1))
+}
+
+/// The first `count` random modules that `wrong_pass` changes, before and after.
+fn victims(wrong_pass: fn(&str) -> Option<String>, count: usize) -> Vec<(String, String)> {
+    let modules = (0..).map(|seed| random::module(seed, Target::Dxil));
+    modules.filter_map(|module| wrong_pass(&module).map(|wrong| (module, wrong))).take(count).collect()
+}
+
+fn is_caught(module: &str, wrong: &str) -> bool {
+    run_original(module).is_ok_and(|original| check_behaviour(&original, wrong).is_err())
+}
+
+#[test]
+fn the_property_fails_when_the_add_is_placed_at_the_compare() {
+    let victims = victims(place_add_at_compare, 12);
+    assert!(victims.iter().all(|(_, wrong)| optimise(wrong.as_bytes(), "", "").is_err()), "the verifier objects");
+    // Execution sees it too, unless the check is in code that never runs.
+    let caught = victims.iter().filter(|(module, wrong)| is_caught(module, wrong)).count();
+    assert!(caught >= 8, "execution caught only {caught} of 12");
+}
+
+#[test]
+fn the_property_fails_when_a_nuw_is_wrong() {
+    let caught = victims(claim_nuw, 12).iter().filter(|(module, wrong)| is_caught(module, wrong)).count();
+    assert!(caught >= 8, "caught only {caught} of 12");
+}
+
+#[test]
+fn a_failure_is_reduced_to_a_few_instructions() {
+    let shows_fault = |module: &str| {
+        optimise(module.as_bytes(), "", "").is_ok() && claim_nuw(module).is_some_and(|wrong| is_caught(module, &wrong))
+    };
+    let instructions = |module: &str| module.lines().filter(|line| line.starts_with("  ")).count();
+    let mut modules = victims(claim_nuw, 12).into_iter().map(|(module, _)| module);
+    let large = modules.find(|module| (30..60).contains(&instructions(module)) && shows_fault(module)).expect("a large victim");
+    let reduced = reduce(&large, shows_fault);
+    assert!(shows_fault(&reduced) && instructions(&reduced) <= 8, "{reduced}");
+}
+
+/// A module whose function has `body`, with `;` between its lines, and returns `%r`.
+fn module(triple: &str, ty: &str, body: &str) -> String {
+    format!(
+        "target triple = \"{triple}\"\n\
+         @shared = addrspace(3) global i32 undef\n\
+         define {ty} @f({ty} %a, {ty} %b, i1 %c, {ty}* %p, {ty}* %q) {{\n{}\nret {ty} %r\n}}\n\
+         declare void @dx.op.barrier(i32, i32)\n\
+         declare i32 @dx.op.wave(i32, i32)\n\
+         declare i32 @dx.op.binary(i32, i32, i32)\n",
+        body.replace(';', "\n")
+    )
+}
+
+/// Asserts that `free` may become `strict`, and that the reverse is caught.
+#[track_caller]
+fn one_way(triple: &str, ty: &str, free: &str, strict: &str) {
+    let (free, strict) = (module(triple, ty, free), module(triple, ty, strict));
+    refines(&free, &strict).expect("this direction is right");
+    refines(&strict, &free).expect_err("this direction is wrong");
+}
+
+#[track_caller]
+fn differs(ty: &str, before: &str, after: &str) {
+    let (before, after) = (module("dxil-ms-dx", ty, before), module("dxil-ms-dx", ty, after));
+    refines(&before, &before).expect("a function agrees with itself");
+    refines(&before, &after).expect_err("the change is wrong");
+}
+
+#[test]
+fn poison_may_go_but_not_come() {
+    one_way("", "i32", "%r = add nsw i32 %a, %b", "%r = add i32 %a, %b");
+    one_way("", "i8", "%r = shl nuw i8 %a, 3", "%r = shl i8 %a, 3");
+    one_way("", "i32", "%r = lshr exact i32 %a, 1", "%r = lshr i32 %a, 1");
+    one_way("", "i32", "%r = shl i32 %a, %b", "%n = and i32 %b, 31; %r = shl i32 %a, %n");
+    let sum = "%s = add nuw i1 %a, %b";
+    one_way("", "i1", &format!("{sum}; %r = and i1 %c, %s"), &format!("{sum}; %r = select i1 %c, i1 %s, i1 false"));
+}
+
+#[test]
+fn undef_may_differ_between_uses() {
+    let maybe = "%u = select i1 %c, i32 %a, i32 undef";
+    one_way("", "i32", &format!("{maybe}; %r = add i32 %u, %u"), &format!("{maybe}; %r = mul i32 %u, 2"));
+    one_way("", "i32", "%m = alloca i32; %r = load i32, i32* %m", "%r = add i32 0, 7");
+}
+
+#[test]
+fn undefined_behaviour_may_go_but_not_come() {
+    one_way("", "i32", "%unused = udiv i32 1, %b; %r = add i32 %a, 0", "%r = add i32 %a, 0");
+    let branch = "%s = add nuw i32 %a, %b; %t = icmp eq i32 %s, 0; br i1 %t, label %next, label %next; next:";
+    one_way("", "i32", &format!("{branch}; %r = add i32 %a, 0"), "%r = add i32 %a, 0");
+}
+
+#[test]
+fn dxil_survives_a_division_by_zero() {
+    let quotient = "%unused = udiv i32 1, %b";
+    differs("i32", &format!("{quotient}; %z = icmp eq i32 %b, 0; %r = zext i1 %z to i32"), &format!("{quotient}; %r = add i32 0, 0"));
+}
+
+#[test]
+fn each_float_flag_allows_its_own_fold_only() {
+    let refines = |before, after| refines(&module("", "float", before), &module("", "float", after)).is_ok();
+    let same = "%r = select i1 true, float %a, float %a";
+    let zero = "%r = select i1 true, float 0.0, float 0.0";
+    let third = "%r = fmul float %a, 0x3FD5555560000000";
+    assert!(refines("%r = fadd nsz float %a, 0.0", same) && !refines("%r = fadd nnan float %a, 0.0", same));
+    assert!(refines("%r = fsub nnan float %a, %a", zero) && !refines("%r = fsub nsz float %a, %a", zero));
+    assert!(refines("%r = fdiv arcp float %a, 3.0", third) && !refines("%r = fdiv nnan float %a, 3.0", third));
+    assert!(!refines("%r = fdiv fast float %a, 3.001", third));
+}
+
+#[test]
+fn memory_is_seen_at_barriers_and_through_other_pointers() {
+    let (store, barrier) = ("store i32 %a, i32 addrspace(3)* @shared", "call void @dx.op.barrier(i32 80, i32 9)");
+    let (load, forwarded) = ("%r = load i32, i32 addrspace(3)* @shared", "%r = add i32 %a, 0");
+    differs("i32", &format!("{store}; {barrier}; {load}"), &format!("{store}; {barrier}; {forwarded}"));
+    differs("i32", &format!("{store}; {barrier}; {store}; {load}"), &format!("{barrier}; {store}; {load}"));
+    let stores = "store i32 %a, i32* %p; store i32 %b, i32* %q";
+    differs("i32", &format!("{stores}; %r = load i32, i32* %p"), &format!("{stores}; {forwarded}"));
+}
+
+#[test]
+fn a_wave_operation_may_not_leave_its_branch() {
+    let wave = "%w = call i32 @dx.op.wave(i32 118, i32 %a)";
+    differs(
+        "i32",
+        &format!("entry:; br i1 %c, label %yes, label %end; yes:; {wave}; br label %end; end:; %r = phi i32 [ %w, %yes ], [ 0, %entry ]"),
+        &format!("{wave}; %r = select i1 %c, i32 %w, i32 0"),
+    );
+}
+
+#[test]
+fn dx_ops_have_their_meaning_or_a_hash_of_their_arguments() {
+    let call = |opcode, arguments| format!("%r = call i32 @dx.op.binary(i32 {opcode}, {arguments})");
+    let maximum = module("", "i32", "%t = icmp ugt i32 %a, %b; %r = select i1 %t, i32 %a, i32 %b");
+    refines(&module("", "i32", &call(39, "i32 %a, i32 %b")), &maximum).expect("opcode 39 is UMax");
+    refines(&module("", "i32", &call(37, "i32 %a, i32 %b")), &maximum).expect_err("opcode 37 is IMax");
+    differs("i32", &call(163, "i32 %a, i32 %b"), &call(163, "i32 %b, i32 %a"));
+}
