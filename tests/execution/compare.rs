@@ -1,5 +1,7 @@
 //! Runs a module before and after optimisation, on the same seeded inputs.
 
+use std::ops::Range;
+
 use shadefold::{Options, Output, Pipeline};
 
 use crate::machine::inputs::{Inputs, Temper};
@@ -24,9 +26,9 @@ pub struct Original {
 }
 
 impl Original {
-    /// Makes `count` runs, which take the tempers in turn.
-    pub fn run(module: &Module, function: &str, tempers: &[Temper], count: usize) -> Result<Self, String> {
-        let inputs = (0..).zip(tempers.iter().cycle()).take(count).map(|(seed, &temper)| Inputs::new(seed, temper));
+    /// Makes a run for each seed. The runs take the tempers in turn.
+    pub fn run(module: &Module, function: &str, tempers: &[Temper], seeds: Range<u64>) -> Result<Self, String> {
+        let inputs = seeds.zip(tempers.iter().cycle()).map(|(seed, &temper)| Inputs::new(seed, temper));
         let runs = inputs.map(|inputs| Ok((inputs, run(module, function, Role::Original, inputs)?)));
         Ok(Self { function: function.into(), runs: runs.collect::<Result<_, String>>()? })
     }
@@ -46,5 +48,5 @@ impl Original {
 
 /// Whether `@f` in `after` does only what it may in `before`.
 pub fn refines(before: &str, after: &str) -> Result<Agreement, String> {
-    Original::run(&parse(before)?, "@f", &[Temper::Extreme, Temper::Mixed], 200)?.compare(&parse(after)?)
+    Original::run(&parse(before)?, "@f", &[Temper::Extreme, Temper::Mixed], 0..200)?.compare(&parse(after)?)
 }

@@ -2,73 +2,52 @@
 
 use crate::compare::{optimise, refines};
 use crate::property::{check_behaviour, run_original};
-use crate::random::{self, Target, mentions};
+use crate::random::{PLANTED_CARRY, PLANTED_SUM, module_with_carry_check, words};
 use crate::reduce::reduce;
 
-/// The first plain `add` that an unsigned compare holds against one of its own operands: both line numbers.
-fn carry_check(lines: &[&str]) -> Option<(usize, usize)> {
-    lines.iter().enumerate().find_map(|(at, line)| {
-        let [sum, "=", "add", _, a, b] = line.split([' ', ',']).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let is_check = |line: &&str| line.contains("icmp u") && mentions(line, sum) && (mentions(line, a) || mentions(line, b));
-        Some((at, lines.iter().position(is_check)?))
-    })
-}
-
-/// The bug that started the project: the sum is made anew at the compare, though it has users above that.
-fn place_add_at_compare(module: &str) -> Option<String> {
+/// The sum is made anew at the compare, though it has a user above that.
+fn place_add_at_compare(module: &str) -> String {
     let mut lines: Vec<&str> = module.lines().collect();
-    let (add, compare) = carry_check(&lines)?;
-    let sum = lines[add].split_whitespace().next()?;
-    let has_earlier_user = lines[add + 1..compare].iter().any(|line| mentions(line, sum));
+    let line_of = |name| lines.iter().position(|line| words(line).next() == Some(name)).expect("it was planted");
+    let (add, compare) = (line_of(PLANTED_SUM), line_of(PLANTED_CARRY));
     lines[add..compare].rotate_left(1);
-    has_earlier_user.then(|| lines.join("\n"))
+    lines.join("\n")
 }
 
-/// Claims that a checked sum of two parameters never wraps.
-fn claim_nuw(module: &str) -> Option<String> {
-    let lines: Vec<&str> = module.lines().collect();
-    let add = lines[carry_check(&lines)?.0];
-    let is_parameter = |operand: &str| [".0", ".1", ".2"].iter().any(|number| operand.trim_end_matches(',').ends_with(number));
-    add.rsplit(' ').take(2).all(is_parameter).then(|| module.replacen(add, &add.replacen("= add", "= add nuw", 1), 1))
+/// Claims that the sum never wraps, though nothing is known of its operands.
+fn claim_nuw(module: &str) -> String {
+    module.replace(&format!("{PLANTED_SUM} = add"), &format!("{PLANTED_SUM} = add nuw"))
 }
 
-/// The first `count` random modules that `wrong_pass` changes, before and after.
-fn victims(wrong_pass: fn(&str) -> Option<String>, count: usize) -> Vec<(String, String)> {
-    let modules = (0..).map(|seed| random::module(seed, Target::Dxil));
-    modules.filter_map(|module| wrong_pass(&module).map(|wrong| (module, wrong))).take(count).collect()
-}
-
-fn is_caught(module: &str, wrong: &str) -> bool {
-    run_original(module).is_ok_and(|original| check_behaviour(&original, wrong).is_err())
+/// What the property test's execution says to a pass.
+fn objection(module: &str, pass: fn(&str) -> String) -> Option<String> {
+    check_behaviour(&run_original(module, 0).ok()?, &pass(module)).err().map(|fault| fault.detail)
 }
 
 #[test]
 fn the_property_fails_when_the_add_is_placed_at_the_compare() {
-    let victims = victims(place_add_at_compare, 12);
-    assert!(victims.iter().all(|(_, wrong)| optimise(wrong.as_bytes(), "", "").is_err()), "the verifier objects");
-    // Execution sees it too, unless the check is in code that never runs.
-    let caught = victims.iter().filter(|(module, wrong)| is_caught(module, wrong)).count();
-    assert!(caught >= 8, "execution caught only {caught} of 12");
+    for module in (0..10).map(module_with_carry_check) {
+        assert_eq!(objection(&module, str::to_owned), None);
+        assert!(objection(&module, place_add_at_compare).is_some_and(|it| it.contains("runs before its operand")));
+    }
 }
 
 #[test]
 fn the_property_fails_when_a_nuw_is_wrong() {
-    let caught = victims(claim_nuw, 12).iter().filter(|(module, wrong)| is_caught(module, wrong)).count();
-    assert!(caught >= 8, "caught only {caught} of 12");
+    for module in (0..10).map(module_with_carry_check) {
+        assert!(objection(&module, claim_nuw).is_some_and(|it| it.contains("is now poison")), "{module}");
+    }
 }
 
 #[test]
 fn a_failure_is_reduced_to_a_few_instructions() {
-    let shows_fault = |module: &str| {
-        optimise(module.as_bytes(), "", "").is_ok() && claim_nuw(module).is_some_and(|wrong| is_caught(module, &wrong))
-    };
-    let instructions = |module: &str| module.lines().filter(|line| line.starts_with("  ")).count();
-    let mut modules = victims(claim_nuw, 12).into_iter().map(|(module, _)| module);
-    let large = modules.find(|module| (30..60).contains(&instructions(module)) && shows_fault(module)).expect("a large victim");
+    let shows_fault =
+        |module: &str| optimise(module.as_bytes(), "", "").is_ok() && objection(module, claim_nuw).is_some();
+    let large =
+        (0..).map(module_with_carry_check).find(|module| module.contains("= phi")).expect("seeds do not run out");
     let reduced = reduce(&large, shows_fault);
-    assert!(shows_fault(&reduced) && instructions(&reduced) <= 8, "{reduced}");
+    let instructions = reduced.lines().filter(|line| line.starts_with("  ")).count();
+    assert!(shows_fault(&reduced) && instructions <= 4, "{reduced}");
 }
 
 /// A module whose function has `body`, with `;` between its lines, and returns `%r`.
@@ -126,7 +105,11 @@ fn undefined_behaviour_may_go_but_not_come() {
 #[test]
 fn dxil_survives_a_division_by_zero() {
     let quotient = "%unused = udiv i32 1, %b";
-    differs("i32", &format!("{quotient}; %z = icmp eq i32 %b, 0; %r = zext i1 %z to i32"), &format!("{quotient}; %r = add i32 0, 0"));
+    differs(
+        "i32",
+        &format!("{quotient}; %z = icmp eq i32 %b, 0; %r = zext i1 %z to i32"),
+        &format!("{quotient}; %r = add i32 0, 0"),
+    );
 }
 
 #[test]
@@ -156,7 +139,9 @@ fn a_wave_operation_may_not_leave_its_branch() {
     let wave = "%w = call i32 @dx.op.wave(i32 118, i32 %a)";
     differs(
         "i32",
-        &format!("entry:; br i1 %c, label %yes, label %end; yes:; {wave}; br label %end; end:; %r = phi i32 [ %w, %yes ], [ 0, %entry ]"),
+        &format!(
+            "entry:; br i1 %c, label %yes, label %end; yes:; {wave}; br label %end; end:; %r = phi i32 [ %w, %yes ], [ 0, %entry ]"
+        ),
         &format!("{wave}; %r = select i1 %c, i32 %w, i32 0"),
     );
 }

@@ -10,10 +10,12 @@ use crate::random::{self, FUNCTION, Target};
 use crate::reduce::reduce;
 use crate::syntax::parse;
 
-const RUNS: usize = 10;
+const RUNS: u64 = 15;
 const TEMPERS: [Temper; 5] = [Temper::Extreme, Temper::Mixed, Temper::Extreme, Temper::Mild, Temper::Extreme];
 /// Each pass with its options.
-const EVERY_PASS: [(&str, &str); 5] = [
+const EVERY_PASS: [(&str, &str); 7] = [
+    ("instcombine", ""),
+    ("lower-overflow", ""),
     ("gvn", ""),
     ("dce", ""),
     ("simplifycfg", ""),
@@ -36,8 +38,10 @@ fn target_of(seed: u64) -> Target {
     if seed.is_multiple_of(2) { Target::Dxil } else { Target::Llvm }
 }
 
-pub fn run_original(module: &str) -> Result<Original, Fault> {
-    parse(module).and_then(|module| Original::run(&module, FUNCTION, &TEMPERS, RUNS)).map_err(fault("cannot be run"))
+pub fn run_original(module: &str, seed: u64) -> Result<Original, Fault> {
+    parse(module)
+        .and_then(|module| Original::run(&module, FUNCTION, &TEMPERS, seed * RUNS..(seed + 1) * RUNS))
+        .map_err(fault("cannot be run"))
 }
 
 pub fn check_behaviour(original: &Original, optimised: &str) -> Result<(), Fault> {
@@ -73,7 +77,7 @@ fn breaches(module: &str) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for line in module.lines().filter(|line| line.starts_with("  ")) {
         let instruction = line.split_once(" = ").map_or(line, |(_, instruction)| instruction).trim();
-        let words: Vec<&str> = instruction.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = random::words(instruction).collect();
         let is_odd_width = |word: &&&str| {
             word.strip_prefix('i')
                 .and_then(|width| width.parse::<u32>().ok())
@@ -94,7 +98,7 @@ fn breaches(module: &str) -> BTreeSet<String> {
 }
 
 fn check_legal(module: &str, optimised: &str, pass: &str) -> Result<(), String> {
-    let lowers = pass=="x";
+    let lowers = matches!(pass, "O" | "lower-overflow");
     let mut excused = breaches(module);
     excused.retain(|breach| !(lowers && breach.contains("with.overflow")));
     breaches(optimised).difference(&excused).next().map_or(Ok(()), |breach| Err(format!("it holds {breach}")))
@@ -105,7 +109,7 @@ fn describe(seed: u64, module: &str, pass: (&str, &str), found: &Fault) -> Strin
     let fault_in = |module: &str| {
         // The optimiser's verdict on validity comes first, as the interpreter trusts its input.
         optimise(module.as_bytes(), "", "").ok()?;
-        check(module, &run_original(module).ok()?, pass).err().filter(|fault| fault.kind == found.kind)
+        check(module, &run_original(module, seed).ok()?, pass).err().filter(|fault| fault.kind == found.kind)
     };
     let reduced = reduce(module, |candidate| fault_in(candidate).is_some());
     let detail = fault_in(&reduced).map_or(found.detail.clone(), |fault| fault.detail);
@@ -125,7 +129,7 @@ fn describe(seed: u64, module: &str, pass: (&str, &str), found: &Fault) -> Strin
 fn check_seeds(seeds: std::ops::Range<u64>, passes: &[(&str, &str)]) {
     let check_seed = |seed| {
         let module = random::module(seed, target_of(seed));
-        let original = run_original(&module).map_err(|fault| format!("seed {seed}: {fault:?}\n{module}"))?;
+        let original = run_original(&module, seed).map_err(|fault| format!("seed {seed}: {fault:?}\n{module}"))?;
         let check_pass = |&pass| check(&module, &original, pass).map_err(|fault| describe(seed, &module, pass, &fault));
         Ok(passes.iter().map(check_pass).collect::<Result<Vec<_>, String>>()?.into_iter().flatten().collect())
     };

@@ -1,6 +1,6 @@
 //! Shrinks a random function for as long as it still shows its fault.
 
-use crate::random::mentions;
+use crate::random::words;
 
 /// `shows_fault` must say no to a module that is not valid.
 pub fn reduce(module: &str, shows_fault: impl Fn(&str) -> bool) -> String {
@@ -16,14 +16,13 @@ pub fn reduce(module: &str, shows_fault: impl Fn(&str) -> bool) -> String {
             break;
         }
     }
-    let without_parameters = drop_unused_parameters(&lines).join("\n");
-    if shows_fault(&without_parameters) { without_parameters } else { lines.join("\n") }
+    drop_unused_parameters(&lines).join("\n")
 }
 
 /// Smaller modules that differ at the line `index`.
 fn simplifications(lines: &[String], index: usize) -> Vec<Vec<String>> {
     let Some(line) = lines.get(index) else { return Vec::new() };
-    let words: Vec<&str> = line.split([' ', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = words(line).collect();
     let without = [&lines[..index], &lines[index + 1..]].concat();
     match words[..] {
         ["br", "i1", ..] | ["switch", ..] => {
@@ -52,6 +51,10 @@ fn simplifications(lines: &[String], index: usize) -> Vec<Vec<String>> {
         }
         _ => Vec::new(),
     }
+}
+
+fn mentions(line: &str, name: &str) -> bool {
+    line.contains(name) && words(line).any(|word| word == name)
 }
 
 /// The name of the block that starts at this line.

@@ -10,7 +10,7 @@ use crate::machine::inputs::Temper;
 use crate::machine::trace::Agreement;
 use crate::syntax::parse;
 
-const RUNS: usize = 12;
+const RUNS: u64 = 12;
 const TEMPERS: [Temper; 4] = [Temper::Mild, Temper::Mixed, Temper::Mild, Temper::Extreme];
 
 /// What the runs of one shader showed.
@@ -33,9 +33,16 @@ fn check_shader(path: &Path, passes: &str) -> Result<Outcome, String> {
     let shrank = after.report.instructions_after < after.report.instructions_before;
     let (before, after) = (text(&before), text(&after));
     let (before, after) = (parse(&before)?, parse(&after)?);
-    let mut outcome = Outcome { agreement: Agreement::Identical, runs: 0, complete_runs: 0, events: 0, obstacle: String::new(), shrank };
+    let mut outcome = Outcome {
+        agreement: Agreement::Identical,
+        runs: 0,
+        complete_runs: 0,
+        events: 0,
+        obstacle: String::new(),
+        shrank,
+    };
     for (name, _) in before.functions.iter().filter(|(_, function)| function.exported) {
-        let original = Original::run(&before, name, &TEMPERS, RUNS)?;
+        let original = Original::run(&before, name, &TEMPERS, 0..RUNS)?;
         outcome.agreement =
             outcome.agreement.max(original.compare(&after).map_err(|problem| format!("{name}, {problem}"))?);
         for trace in original.traces() {
@@ -67,7 +74,14 @@ fn check_folder(folder: &Path, passes: &str) -> Vec<Outcome> {
         match &result {
             Err(problem) => println!("{}: FAILED: {problem}", path.display()),
             Ok(it) if it.agreement != Agreement::Identical || it.complete_runs == 0 => {
-                println!("{}: {:?}, {} of {} runs complete{}", path.display(), it.agreement, it.complete_runs, it.runs, it.obstacle);
+                println!(
+                    "{}: {:?}, {} of {} runs complete{}",
+                    path.display(),
+                    it.agreement,
+                    it.complete_runs,
+                    it.runs,
+                    it.obstacle
+                );
             }
             Ok(_) => {}
         }

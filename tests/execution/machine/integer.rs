@@ -49,7 +49,9 @@ pub fn arithmetic(operation: &str, flags: Flags, a: Lane, b: Lane) -> Lane {
         flag.bits == 1 || flag.is_vague()
     };
     // A free bit reaches every bit above it through the carries.
-    let scaled = |a: Lane, b: Lane| a.loose.unbounded_shl(if operation == "mul" { (b.bits | b.loose).trailing_zeros() } else { 0 });
+    let scaled = |a: Lane, b: Lane| {
+        a.loose.unbounded_shl(if operation == "mul" { (b.bits | b.loose).trailing_zeros() } else { 0 })
+    };
     let loose = scaled(a, b) | scaled(b, a);
     Lane::new(a.kind, bits)
         .loosened(loose | loose.wrapping_neg())

@@ -108,14 +108,14 @@ impl<'m> Machine<'m> {
     /// Seeded arguments. Pointers all point into one object, and so sometimes to the same place.
     fn arguments(&mut self) -> Vec<Value> {
         let pointer = self.outside_object("the arguments' memory".into());
-        let argument = |(index, ty): (u64, &Type)| {
-            let inputs = self.inputs.with(index);
+        let argument = |(name, ty): &(String, Type)| {
+            let inputs = self.inputs.with_text(name);
             match ty {
                 Type::Scalar(Kind::Pointer(_)) => Value::One(Lane::new(pointer, 4 * inputs.below(3))),
                 _ => inputs.value(ty),
             }
         };
-        (0..).zip(&self.entry.parameters).map(argument).collect()
+        self.entry.parameters.iter().map(argument).collect()
     }
 
     /// Notes undefined behaviour. The run goes on with some outcome, but binds no one from here.
@@ -138,7 +138,7 @@ impl<'m> Machine<'m> {
                 self.flush = flush;
                 self.count_step()?;
                 let operands = instruction.operands.iter().map(|operand| read(instruction, operand, &locals));
- let operands = operands.collect::<Result<Vec<Value>, Stop>>()?;
+                let operands = operands.collect::<Result<Vec<Value>, Stop>>()?;
                 match instruction.opcode {
                     "ret" => return Ok(operands.into_iter().next().unwrap_or(Value::VOID)),
                     "br" | "switch" => (previous, block) = (block, self.successor(instruction, &operands)),

@@ -53,13 +53,14 @@ impl Event {
     /// Pairs each value and each written cell with its counterpart in `other`.
     fn pairs(&self, other: &Self) -> Vec<(Place<'_>, Lane, Lane)> {
         let values = self.values.iter().zip(&other.values).enumerate();
-        let mut pairs: Vec<_> =
-            values.map(|(index, (&ours, &theirs))| (Place::Value(index), ours, theirs)).collect();
+        let mut pairs: Vec<_> = values.map(|(index, (&ours, &theirs))| (Place::Value(index), ours, theirs)).collect();
         for ours in &self.memory {
             // A variable that has been swept has no reader left.
             let Some(theirs) = other.memory.iter().find(|theirs| theirs.name == ours.name) else { continue };
             let cells = ours.written().chain(theirs.written());
-            pairs.extend(cells.map(|(at, kind)| (Place::Cell(&ours.name, at), ours.read(at, kind), theirs.read(at, kind))));
+            pairs.extend(
+                cells.map(|(at, kind)| (Place::Cell(&ours.name, at), ours.read(at, kind), theirs.read(at, kind))),
+            );
         }
         pairs
     }

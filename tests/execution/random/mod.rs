@@ -8,7 +8,7 @@ mod control;
 mod expressions;
 mod memory;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use fastrand::Rng;
 
@@ -17,6 +17,8 @@ use crate::machine::value::{Kind, Lane};
 
 /// The name of the function in each module.
 pub const FUNCTION: &str = "@f";
+pub const PLANTED_SUM: &str = "%i32.sum";
+pub const PLANTED_CARRY: &str = "%i1.carry";
 
 type Ty = &'static str;
 
@@ -47,6 +49,7 @@ struct Builder {
     target: Target,
     lines: Vec<String>,
     declarations: BTreeSet<String>,
+    used: HashSet<String>,
     /// The values that dominate the end of the current block, oldest first.
     visible: Vec<Term>,
     /// Constants that have been used, since many rules need one twice.
@@ -65,9 +68,26 @@ struct Builder {
 
 /// A module with one random function.
 pub fn module(seed: u64, target: Target) -> String {
+    starting_with(seed, target, |_| {})
+}
+
+/// A random DXIL function that starts with the check `a + b < a` on two parameters. The sum, [`PLANTED_SUM`], has a
+/// user above the compare, [`PLANTED_CARRY`].
+pub fn module_with_carry_check(seed: u64) -> String {
+    starting_with(seed, Target::Dxil, |builder| {
+        builder.line(format!("{PLANTED_SUM} = add i32 %i32.0, %i32.1"));
+        builder.observe(Term { ty: "i32", text: PLANTED_SUM.into() });
+        builder.statement();
+        builder.line(format!("{PLANTED_CARRY} = icmp ult i32 {PLANTED_SUM}, %i32.0"));
+        builder.visible.push(Term { ty: "i1", text: PLANTED_CARRY.into() });
+    })
+}
+
+fn starting_with(seed: u64, target: Target, start: impl FnOnce(&mut Builder)) -> String {
     let mut builder = Builder::new(seed, target);
     let parameters = builder.parameters();
     builder.locals();
+    start(&mut builder);
     while builder.statements_left > 0 {
         builder.statement();
     }
@@ -115,9 +135,9 @@ fn real(ty: Ty, value: f64) -> Term {
     literal(ty, Lane::real(kind(ty), value).bits)
 }
 
-/// Whether `line` mentions the value or label `name`.
-pub fn mentions(line: &str, name: &str) -> bool {
-    line.split([' ', ',', '(', ')']).any(|word| word == name)
+/// The names, keywords and constants in a line.
+pub fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split([' ', ',', '(', ')']).filter(|word| !word.is_empty())
 }
 
 impl Builder {
@@ -134,6 +154,7 @@ impl Builder {
             target,
             lines: vec!["entry:".into()],
             declarations: BTreeSet::new(),
+            used: HashSet::new(),
             visible: Vec::new(),
             constants: Vec::new(),
             repeatable: Vec::new(),
@@ -202,6 +223,7 @@ impl Builder {
     }
 
     fn line(&mut self, text: String) {
+        self.used.extend(words(&text).skip(1).filter(|word| word.starts_with('%')).map(str::to_owned));
         self.lines.push(format!("  {text}"));
     }
 
@@ -293,7 +315,7 @@ impl Builder {
     fn observe_unused(&mut self, first: usize) {
         for index in first..self.visible.len() {
             let value = self.visible[index].clone();
-            if self.lines.iter().filter(|line| mentions(line, &value.text)).count() == 1 || self.one_in(12) {
+            if !self.used.contains(&value.text) || self.one_in(12) {
                 self.observe(value);
             }
         }

@@ -81,12 +81,12 @@ impl<'t> Reader<'_, 't> {
         name
     }
 
-    fn parameter(&mut self, tokens: &mut Tokens<'t>) -> Result<Type, String> {
+    fn parameter(&mut self, tokens: &mut Tokens<'t>) -> Result<(String, Type), String> {
         let ty = self.attributed_type(tokens)?;
         let name = tokens.peek().starts_with('%').then(|| tokens.take()).transpose()?;
         let name = self.defining(name);
         self.locals.of(&name);
-        Ok(ty)
+        Ok((name, ty))
     }
 
     fn attributed_type(&self, tokens: &mut Tokens<'t>) -> Result<Type, String> {

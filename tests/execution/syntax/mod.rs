@@ -118,7 +118,7 @@ pub struct Instruction<'t> {
 
 #[derive(Debug, Default)]
 pub struct Function<'t> {
-    pub parameters: Vec<Type>,
+    pub parameters: Vec<(String, Type)>,
     /// Indexed by the numbers in branches. The entry is first, and a declaration has none.
     pub blocks: Vec<Vec<Instruction<'t>>>,
     /// How many locals there are. The parameters come first.
