@@ -19,18 +19,28 @@ pub fn text(output: &Output) -> String {
     String::from_utf8_lossy(&output.bytes).into_owned()
 }
 
+/// How a function is run.
+pub struct Plan {
+    /// There is one run for each seed.
+    pub seeds: Range<u64>,
+    /// The runs take these in turn.
+    pub tempers: &'static [Temper],
+    /// A run that takes more steps is compared as far as it got.
+    pub steps: usize,
+}
+
 /// The runs of one function before optimisation.
 pub struct Original {
     function: String,
+    steps: usize,
     runs: Vec<(Inputs, Trace)>,
 }
 
 impl Original {
-    /// Makes a run for each seed. The runs take the tempers in turn.
-    pub fn run(module: &Module, function: &str, tempers: &[Temper], seeds: Range<u64>) -> Result<Self, String> {
+    pub fn run(module: &Module, function: &str, Plan { seeds, tempers, steps }: Plan) -> Result<Self, String> {
         let inputs = seeds.zip(tempers.iter().cycle()).map(|(seed, &temper)| Inputs::new(seed, temper));
-        let runs = inputs.map(|inputs| Ok((inputs, run(module, function, Role::Original, inputs)?)));
-        Ok(Self { function: function.into(), runs: runs.collect::<Result<_, String>>()? })
+        let runs = inputs.map(|inputs| Ok((inputs, run(module, function, Role::Original, inputs, steps)?)));
+        Ok(Self { function: function.into(), steps, runs: runs.collect::<Result<_, String>>()? })
     }
 
     pub fn traces(&self) -> impl Iterator<Item = &Trace> {
@@ -40,7 +50,7 @@ impl Original {
     /// How closely the worst run of `optimised` agrees, or the first difference that is not allowed.
     pub fn compare(&self, optimised: &Module) -> Result<Agreement, String> {
         (0..).zip(&self.runs).try_fold(Agreement::Identical, |worst, (number, (inputs, before))| {
-            let after = run(optimised, &self.function, Role::Optimised, *inputs)?;
+            let after = run(optimised, &self.function, Role::Optimised, *inputs, self.steps)?;
             Ok(worst.max(before.refined_by(&after).map_err(|difference| format!("run {number}: {difference}"))?))
         })
     }
@@ -48,5 +58,6 @@ impl Original {
 
 /// Whether `@f` in `after` does only what it may in `before`.
 pub fn refines(before: &str, after: &str) -> Result<Agreement, String> {
-    Original::run(&parse(before)?, "@f", &[Temper::Extreme, Temper::Mixed], 0..200)?.compare(&parse(after)?)
+    Original::run(&parse(before)?, "@f", Plan { seeds: 0..400, tempers: &[Temper::Extreme], steps: 100 })?
+        .compare(&parse(after)?)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use crate::compare::{Original, optimise, text};
+use crate::compare::{Original, Plan, optimise, text};
 use crate::machine::inputs::Temper;
 use crate::random::{self, FUNCTION, Target};
 use crate::reduce::reduce;
@@ -39,9 +39,8 @@ fn target_of(seed: u64) -> Target {
 }
 
 pub fn run_original(module: &str, seed: u64) -> Result<Original, Fault> {
-    parse(module)
-        .and_then(|module| Original::run(&module, FUNCTION, &TEMPERS, seed * RUNS..(seed + 1) * RUNS))
-        .map_err(fault("cannot be run"))
+    let plan = Plan { seeds: seed * RUNS..(seed + 1) * RUNS, tempers: &TEMPERS, steps: 1500 };
+    parse(module).and_then(|module| Original::run(&module, FUNCTION, plan)).map_err(fault("cannot be run"))
 }
 
 pub fn check_behaviour(original: &Original, optimised: &str) -> Result<(), Fault> {

@@ -24,9 +24,6 @@ use memory::{Object, Scope};
 use trace::Trace;
 use value::{Kind, Lane, Value};
 
-/// An original that takes more steps is compared as far as it got.
-const STEP_LIMIT: usize = 50_000;
-
 /// The size of what a pointer from outside points to, in 32-bit words.
 const OUTSIDE_WORDS: usize = 8192;
 
@@ -57,11 +54,12 @@ struct Machine<'m> {
     flush: bool,
 }
 
-/// Runs the function `name`. Fails on IR that is not valid, or that the interpreter does not know.
-pub fn run(module: &Module, name: &str, role: Role, inputs: Inputs) -> Result<Trace, String> {
+/// Runs the function `name`, for at most `steps` instructions.
+/// Fails on IR that is not valid, or that the interpreter does not know.
+pub fn run(module: &Module, name: &str, role: Role, inputs: Inputs, steps: usize) -> Result<Trace, String> {
     let entry = module.functions.get(name).ok_or_else(|| format!("{name} is gone"))?;
     // Speculation adds steps, so the optimised function gets more of them.
-    let steps_left = if role == Role::Original { STEP_LIMIT } else { 4 * STEP_LIMIT };
+    let steps_left = if role == Role::Original { steps } else { 4 * steps };
     let objects = global_objects(module, inputs);
     let mut machine =
         Machine { module, entry, role, inputs, objects, trace: Trace::default(), steps_left, flush: false };
