@@ -70,10 +70,11 @@ pub(super) fn check_rule(name: &str) -> Result<(), Error> {
 const SPIRV_OPT_ONLY: &str = "
     amd-ext-to-khr canonicalize-ids convert-relaxed-to-half convert-to-sampled-image
     descriptor-array-scalar-replacement descriptor-composite-scalar-replacement descriptor-scalar-replacement
-    eliminate-dead-input-components fix-func-call-param flatten-decorations fold-spec-const-op-composite
-    freeze-spec-const graphics-robust-access legalize-multidim-array loop-fission loop-fusion
-    loop-invariant-code-motion loop-peeling loop-peeling-threshold loop-unroll-partial loop-unswitch max-id-bound
-    modify-maximal-reconvergence relax-float-ops remove-duplicates remove-unused-interface-variables
+    eliminate-dead-const eliminate-dead-input-components fix-func-call-param flatten-decorations
+    fold-spec-const-op-composite freeze-spec-const graphics-robust-access legalize-multidim-array loop-fission
+    loop-fusion loop-invariant-code-motion loop-peeling loop-peeling-threshold loop-unroll-partial loop-unswitch
+    max-id-bound modify-maximal-reconvergence relax-float-ops remove-duplicates remove-unused-interface-variables
     replace-desc-array-access-using-var-index replace-invalid-opcode resolve-binding-conflicts
     set-spec-const-default-value split-combined-image-sampler spread-volatile-semantics strength-reduction
-    struct-packing switch-descriptorset trim-capabilities upgrade-memory-model workaround-1209";
+    strip-nonsemantic strip-reflect struct-packing switch-descriptorset trim-capabilities unify-const
+    upgrade-memory-model workaround-1209 wrap-opkill";

@@ -28,10 +28,12 @@ fn step(word: &str) -> Result<Option<Step>, Error> {
         None => word.split_once('=').map_or((word, None), |(name, argument)| (name, Some(argument))),
     };
     let name = catalogue::find_pass(match name {
-        // The input and the result are always verified.
-        "O0" | "verify" => return Ok(None),
+        // The input and the result are always verified, and SPIR-V's ids renumbered.
+        "O0" | "verify" | "compact-ids" => return Ok(None),
         "O1" | "O2" | "O3" => "O",
         "Oz" => "Os",
+        // As in spirv-opt, where it is an old name.
+        "eliminate-insert-extract" => "simplify-instructions",
         name => name,
     })?;
     let argument = match (name, argument) {
@@ -39,7 +41,6 @@ fn step(word: &str) -> Result<Option<Step>, Error> {
         // DXC's switch only allows sinking, which the combiner never does.
         ("instcombine" | "dxil-instcombine", Some("NoSink" | "NoSink=0" | "NoSink=1")) => None,
         ("scalar-replacement", Some(limit)) if limit.parse::<u32>().is_ok() => Some(limit.to_owned()),
-        ("reduce-load-size", Some(share)) if share.parse::<f64>().is_ok() => Some(share.to_owned()),
         (_, Some(argument)) => return Err(Error::bad_option(argument, format!("the pass `{name}` does not take it"))),
     };
     Ok(Some(Step { name, argument }))
