@@ -1,11 +1,21 @@
 //! Compiles the rewrite rules to a matcher, builds the C++ shim and links LLVM.
 
+#[path = "build/emit.rs"]
+mod emit;
 #[path = "build/link.rs"]
 mod link;
 #[path = "build/platform.rs"]
 mod platform;
+// The prover reads what the tables do not need.
+#[allow(dead_code)]
+#[path = "build/rules/mod.rs"]
+mod rules;
 
+use std::path::Path;
 use std::process::ExitCode;
+use std::{env, fs};
+
+const RULES: &str = "src/combine/rules";
 
 fn main() -> ExitCode {
     match run() {
@@ -19,6 +29,9 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build");
+    println!("cargo::rerun-if-changed={RULES}");
+    let tables = emit::tables(&rules::load(Path::new(RULES))?);
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), tables)?;
     link::llvm()?;
     Ok(())
 }

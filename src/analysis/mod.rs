@@ -5,6 +5,7 @@
 mod cfg;
 mod dominators;
 mod effect;
+pub(crate) mod facts;
 pub(crate) mod place;
 
 pub(crate) use cfg::{BlockIndex, Cfg};

@@ -22,3 +22,18 @@ pub(crate) struct Statistics {
     pub(crate) rewrites: u64,
     pub(crate) rewrites_by_rule: BTreeMap<&'static str, u64>,
 }
+
+impl Statistics {
+    pub(super) fn count(&mut self, rule: &'static str) {
+        self.rewrites += 1;
+        *self.rewrites_by_rule.entry(rule).or_default() += 1;
+    }
+
+    /// The few rules that fired most.
+    pub(super) fn busiest(&self) -> Vec<&'static str> {
+        let mut rules: Vec<_> = self.rewrites_by_rule.keys().copied().collect();
+        rules.sort_by_key(|rule| std::cmp::Reverse(self.rewrites_by_rule[rule]));
+        rules.truncate(4);
+        rules
+    }
+}

@@ -36,7 +36,7 @@ pub fn passes() -> Vec<Pass> {
 
 /// Every rewrite rule.
 pub fn rules() -> Vec<Rule> {
-    Vec::new()
+    crate::combine::rules().map(|(name, text)| Rule { name, text }).collect()
 }
 
 impl Step {

@@ -14,15 +14,15 @@ unsafe extern "C" {
 }
 
 /// A snapshot of the blocks and edges. Its orders follow the code alone, unlike those of LLVM's use lists.
-pub(super) struct Flow {
-    pub(super) blocks: Vec<Block>,
+pub(in crate::llvm) struct Flow {
+    pub(in crate::llvm) blocks: Vec<Block>,
     indices: FxHashMap<Block, BlockIndex>,
-    pub(super) cfg: Cfg,
-    pub(super) dominators: Dominators,
+    pub(in crate::llvm) cfg: Cfg,
+    pub(in crate::llvm) dominators: Dominators,
 }
 
 impl Flow {
-    pub(super) fn of(function: Function) -> Self {
+    pub(in crate::llvm) fn of(function: Function) -> Self {
         let blocks: Vec<Block> = function.blocks().collect();
         let indices: FxHashMap<Block, BlockIndex> = blocks.iter().copied().zip(0..).collect();
         let mut edges = Vec::new();
@@ -33,20 +33,20 @@ impl Flow {
         Self { dominators: Dominators::new(&cfg), blocks, indices, cfg }
     }
 
-    pub(super) fn index(&self, block: Block) -> BlockIndex {
+    pub(in crate::llvm) fn index(&self, block: Block) -> BlockIndex {
         self.indices[&block]
     }
 
-    pub(super) fn block(&self, index: BlockIndex) -> Block {
+    pub(in crate::llvm) fn block(&self, index: BlockIndex) -> Block {
         self.blocks[index as usize]
     }
 
-    pub(super) fn dominates(&self, above: Block, below: Block) -> bool {
+    pub(in crate::llvm) fn dominates(&self, above: Block, below: Block) -> bool {
         self.dominators.dominates(self.index(above), self.index(below))
     }
 
     /// The reachable blocks, each after its predecessors but for back edges.
-    pub(super) fn reverse_postorder(&self) -> impl DoubleEndedIterator<Item = Block> {
+    pub(in crate::llvm) fn reverse_postorder(&self) -> impl DoubleEndedIterator<Item = Block> {
         self.dominators.reverse_postorder().iter().map(|&index| self.block(index))
     }
 }

@@ -1,12 +1,13 @@
 //! The passes on LLVM IR and DXIL.
 
 mod dce;
-mod flow;
+pub(super) mod flow;
 mod gvn;
 mod optimise;
 mod simplifycfg;
 mod sweep;
 
+use super::combine::Combiner;
 use super::ir::{Function, Module, Value};
 use super::legality;
 use super::target::{Dialect, Target};
@@ -24,6 +25,21 @@ pub(crate) const PASSES: &[Pass] = &[
         name: "O",
         summary: "Lowers overflow intrinsics, repeats instcombine, gvn, dce and simplifycfg, then sweeps",
         run: optimise::run,
+    },
+    Pass {
+        name: "instcombine",
+        summary: "Folds overflow checks and simplifies instructions, by proved rules",
+        run: |module, context| instcombine(module, context, context.target),
+    },
+    Pass {
+        name: "dxil-instcombine",
+        summary: "The same, within DXIL's limits whatever the module's target",
+        run: |module, context| instcombine(module, context, Target::Dxil),
+    },
+    Pass {
+        name: "lower-overflow",
+        summary: "Turns the llvm.*.with.overflow intrinsics into what DXIL allows",
+        run: lower_overflow,
     },
     Pass {
         name: "gvn",
@@ -77,6 +93,16 @@ impl Context<'_> {
         let defined = functions.into_iter().filter(|function| !function.is_declaration());
         defined.fold(false, |changed, function| pass(function, self) | changed)
     }
+}
+
+fn instcombine(module: Module, context: &mut Context, target: Target) -> bool {
+    let combiner = Combiner::new(module, target, context.dialect, context.combine);
+    context.each_function(module, |function, context| combiner.combine(function, context.statistics))
+}
+
+fn lower_overflow(module: Module, context: &mut Context) -> bool {
+    let combiner = Combiner::new(module, Target::Dxil, context.dialect, context.combine);
+    context.each_function(module, |function, context| combiner.lower_overflow(function, context.statistics))
 }
 
 /// Whether the target lets `new` take over the uses of `old`.

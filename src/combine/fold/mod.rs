@@ -1,0 +1,29 @@
+//! The constant folder. It gives the same bits on every host, and leaves alone what is undefined.
+
+mod float;
+mod integer;
+
+pub(crate) use float::{encode as float_bits, significand_digits};
+
+use super::graph::{Op, Type};
+use super::host::Semantics;
+
+/// A scalar's bits, zero-extended, or those of every lane of a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Constant {
+    pub(crate) ty: Type,
+    pub(crate) bits: u64,
+}
+
+/// The result of `op`, with type `ty`. For the half of a pair, the operands are the pair's.
+///
+/// `None` for a division by zero, an oversized shift, a conversion out of range, arithmetic that takes or gives NaN,
+/// and denormals that the hardware may flush.
+pub(crate) fn fold(op: Op, ty: Type, operands: &[Constant], semantics: &Semantics) -> Option<u64> {
+    match op {
+        Op::Select => Some(operands[if operands[0].bits == 1 { 1 } else { 2 }].bits),
+        Op::Bitcast => Some(operands[0].bits),
+        _ if (Op::Uitofp..=Op::Tanh).contains(&op) => float::fold(op, ty, operands, semantics),
+        _ => integer::fold(op, ty, operands),
+    }
+}

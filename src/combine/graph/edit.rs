@@ -1,0 +1,83 @@
+//! Edits, each of which leaves its mark for the host.
+
+use super::{Flags, Graph, NONE, Shape, State, Value};
+use crate::analysis::place::Before;
+
+impl Graph {
+    /// The new instruction takes the debug location of `origin`.
+    pub(in crate::combine) fn insert(
+        &mut self,
+        Before(next): Before<Value>,
+        shape: Shape,
+        operands: &[Value],
+        origin: Value,
+    ) -> Value {
+        let (value, origin) = (self.outside(shape, operands), self.origin(origin));
+        self.link_before(value, next);
+        let node = &mut self.nodes[value.index()];
+        (node.state, node.origin) = (State::New, origin);
+        value
+    }
+
+    pub(in crate::combine) fn set_operand(&mut self, user: Value, index: usize, operand: Value) {
+        self.disconnect(user, index);
+        self.connect(user, index, operand);
+        self.touch(user);
+    }
+
+    pub(in crate::combine) fn set_flags(&mut self, value: Value, flags: Flags) {
+        self.nodes[value.index()].shape.flags = flags;
+        self.touch(value);
+    }
+
+    /// The instruction has no users left, or only such as are erased with it.
+    pub(in crate::combine) fn erase(&mut self, value: Value, state: State) {
+        for index in 0..self.operand_count(value) {
+            self.disconnect(value, index);
+        }
+        let node = &mut self.nodes[value.index()];
+        (node.state, node.operand_count) = (state, 0);
+    }
+
+    /// Lets each replaced instruction name a value that still exists, or else marks it erased.
+    pub(in crate::combine) fn resolve_replacements(&mut self) {
+        let mut path = Vec::new();
+        for start in self.values() {
+            let mut end = start;
+            while let State::Replaced(next) | State::Approximated(next) = self.state(end) {
+                path.push(end);
+                end = next;
+            }
+            let (lost, mut exact) = (self.is_erased(end), true);
+            while let Some(value) = path.pop() {
+                let state = &mut self.nodes[value.index()].state;
+                exact &= matches!(state, State::Replaced(_));
+                *state = match (lost, exact) {
+                    (true, _) => State::Erased,
+                    (false, true) => State::Replaced(end),
+                    (false, false) => State::Approximated(end),
+                };
+            }
+        }
+    }
+
+    fn touch(&mut self, value: Value) {
+        let state = &mut self.nodes[value.index()].state;
+        if *state == State::Untouched {
+            *state = State::Modified;
+        }
+    }
+
+    fn disconnect(&mut self, user: Value, index: usize) {
+        let slot = self.slots[self.slot(user, index)];
+        let node = &mut self.nodes[slot.value.index()];
+        node.use_count -= 1;
+        match slot.previous {
+            NONE => node.first_use = slot.next,
+            previous => self.slots[previous as usize].next = slot.next,
+        }
+        if let Some(following) = self.slots.get_mut(slot.next as usize) {
+            following.previous = slot.previous;
+        }
+    }
+}

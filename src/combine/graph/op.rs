@@ -1,0 +1,330 @@
+//! Operations, their flags and their types.
+
+use crate::analysis::Effect;
+use crate::analysis::facts::Outcomes;
+
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// Integers are signless, and an operation on vectors works lane by lane.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) enum Op {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Op {
+            pub(crate) const COUNT: usize = [$(Op::$name),*].len();
+        }
+    };
+}
+
+operations! {
+    /// A scalar, or a vector with equal lanes. Its detail is the bits.
+    Constant,
+    Undef,
+    /// Anything that the combiner does not model, in or outside the function.
+    Opaque,
+    /// Opaque, but never above its detail.
+    Bounded,
+    Phi,
+    /// Tests its operand. The block's first successor is taken on true, the second on false.
+    Branch,
+    /// Operand 0 is the selector. Operand `n` is the constant that leads to successor `n`.
+    Switch,
+    /// The address of an object that no other variable overlaps.
+    Variable,
+    /// A base and its indices. The detail tells the indexed types apart.
+    Address,
+    /// From operand 0; neither volatile nor atomic.
+    Load,
+    /// Operand 0 to operand 1; neither volatile nor atomic.
+    Store,
+    /// The member of operand 0 that the detail names.
+    Extract,
+
+    /// Two results from two operands, which only the halves below read.
+    UaddPair,
+    SaddPair,
+    UsubPair,
+    SsubPair,
+    UmulPair,
+    SmulPair,
+    /// Both halves of the double-width unsigned product.
+    UmulWide,
+    /// The wrapped result of a pair.
+    PairValue,
+
+    /// From here on, an operation computes its result from its operands alone. These read a pair.
+    UaddOverflow,
+    SaddOverflow,
+    UsubOverflow,
+    SsubOverflow,
+    UmulOverflow,
+    SmulOverflow,
+    /// The overflow as 0 or 1, in the operands' type.
+    UaddCarry,
+    UsubBorrow,
+    UmulHigh,
+
+    Add,
+    Sub,
+    Mul,
+    Udiv,
+    Sdiv,
+    Urem,
+    Srem,
+    Shl,
+    Lshr,
+    Ashr,
+    And,
+    Or,
+    Xor,
+    Umin,
+    Umax,
+    Smin,
+    Smax,
+    /// The least integer is its own absolute value.
+    Abs,
+    Mad,
+    /// This and the three searches give 32 bits. A search that finds nothing gives -1.
+    CountBits,
+    FirstBitLow,
+    /// Counts from the top.
+    FirstBitHigh,
+    FirstBitSignedHigh,
+    ReverseBits,
+    /// Width, offset, source. Width and offset are taken modulo the type's width.
+    Ubfe,
+    Sbfe,
+    /// Width, offset, field, base.
+    Bfi,
+
+    /// The greater-than forms are these with `Flags::MIRRORED`.
+    Eq,
+    Ne,
+    Ult,
+    Ule,
+    Slt,
+    Sle,
+    Select,
+    Zext,
+    Sext,
+    Trunc,
+    /// Between an integer and a float with the same width and lanes.
+    Bitcast,
+    Uitofp,
+    Sitofp,
+    Fptoui,
+    Fptosi,
+    Fpext,
+    Fptrunc,
+
+    /// Operand 0 is a 4-bit constant, the outcomes that give true: equal 1, greater 2, less 4, unordered 8.
+    Fcmp,
+    Fadd,
+    Fsub,
+    Fmul,
+    Fdiv,
+    Frem,
+    Fneg,
+    Fabs,
+    /// These two give the operand that is not NaN.
+    Fmin,
+    Fmax,
+    /// NaN gives zero.
+    Saturate,
+    /// Rounds after the product.
+    Fmad,
+    /// Rounds once.
+    Fma,
+    /// The lanes of one vector, then those of the other.
+    Dot2,
+    Dot3,
+    Dot4,
+    RoundEven,
+    Floor,
+    Ceil,
+    RoundToZero,
+    Fraction,
+    Sqrt,
+    IsNan,
+    IsInfinite,
+    IsFinite,
+    IsNormal,
+    /// Between a float and the bits of a half in a 32-bit integer.
+    PackHalf,
+    UnpackHalf,
+    /// Hardware only approximates these. Exponentials and logarithms have base 2.
+    Rsqrt,
+    Exp,
+    Log,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+
+    /// The rest occur in rules only; `rules/prelude.rules` explains them.
+    In,
+    Ucmp,
+    Scmp,
+    Both,
+    Either,
+    Nabs,
+    Clz,
+    Ctz,
+}
+
+impl Op {
+    /// Whether the result is a function of the operands that the folder knows.
+    pub(crate) fn is_arithmetic(self) -> bool {
+        self >= Self::UaddOverflow
+    }
+
+    pub(crate) fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | And | Or | Xor | Umin | Umax | Smin | Smax | Eq | Ne | Fadd | Fmul | Fmin | Fmax)
+            || matches!(self, UaddPair | SaddPair | UmulPair | SmulPair | UmulWide)
+    }
+
+    pub(crate) fn is_division(self) -> bool {
+        matches!(self, Self::Udiv | Self::Sdiv | Self::Urem | Self::Srem)
+    }
+
+    pub(crate) fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Lshr | Self::Ashr)
+    }
+
+    /// The operations that carry fast-math flags.
+    pub(crate) fn is_float_arithmetic(self) -> bool {
+        (Self::Fcmp..=Self::Tanh).contains(&self)
+    }
+
+    pub(crate) fn is_approximate(self) -> bool {
+        (Self::Rsqrt..=Self::Tanh).contains(&self)
+    }
+
+    /// For an integer comparison, the outcomes that make it true.
+    pub(crate) fn outcomes(self) -> Option<Outcomes> {
+        Some(match self {
+            Self::Eq => Outcomes::EQUAL,
+            Self::Ne => !Outcomes::EQUAL,
+            Self::Ult => Outcomes::BELOW,
+            Self::Ule => !Outcomes::ABOVE,
+            Self::Slt => Outcomes::LESS,
+            Self::Sle => !Outcomes::GREATER,
+            _ => return None,
+        })
+    }
+
+    /// For the second half of a pair, that pair.
+    pub(crate) fn pair(self) -> Option<Self> {
+        Some(match self {
+            Self::UaddOverflow | Self::UaddCarry => Self::UaddPair,
+            Self::SaddOverflow => Self::SaddPair,
+            Self::UsubOverflow | Self::UsubBorrow => Self::UsubPair,
+            Self::SsubOverflow => Self::SsubPair,
+            Self::UmulOverflow => Self::UmulPair,
+            Self::SmulOverflow => Self::SmulPair,
+            Self::UmulHigh => Self::UmulWide,
+            _ => return None,
+        })
+    }
+
+    /// For a pair, the operation that gives its wrapped result.
+    pub(crate) fn wrapping(self) -> Option<Self> {
+        Some(match self {
+            Self::UaddPair | Self::SaddPair => Self::Add,
+            Self::UsubPair | Self::SsubPair => Self::Sub,
+            Self::UmulPair | Self::SmulPair | Self::UmulWide => Self::Mul,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn effect(self) -> Effect {
+        match self {
+            Self::Branch | Self::Switch | Self::Store => Effect::Writes,
+            Self::Load => Effect::Reads,
+            _ if self.is_division() => Effect::Trapping,
+            _ => Effect::Pure,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct Flags: u32 {
+        const NUW = 1 << 0;
+        const NSW = 1 << 1;
+        const EXACT = 1 << 2;
+        const INBOUNDS = 1 << 3;
+        /// Every flag that makes a result poison, with those of newer LLVM that no rule reads or sets.
+        const POISON = 0x7f;
+
+        const REASSOC = 1 << 8;
+        const NNAN = 1 << 9;
+        const NINF = 1 << 10;
+        const NSZ = 1 << 11;
+        const ARCP = 1 << 12;
+        const CONTRACT = 1 << 13;
+        const AFN = 1 << 14;
+        /// A float operation with none of these is precise.
+        const FAST = 0x7f << 8;
+
+        /// A comparison that is written with its operands exchanged: `a < b` as `b > a`.
+        const MIRRORED = 1 << 16;
+        /// A pair that the target cannot hold.
+        const FOREIGN = 1 << 17;
+        /// The result is one fixed value, whatever the operands are.
+        const SETTLED = 1 << 18;
+        /// The result may differ from use to use.
+        const MAY_BE_UNDEF = 1 << 19;
+        const MAY_BE_POISON = 1 << 20;
+    }
+}
+
+/// A scalar has one lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Type {
+    /// At most 64 bits. A Boolean has one.
+    Int { width: u8, lanes: u16 },
+    /// 16, 32 or 64 bits.
+    Float { width: u8, lanes: u16 },
+    /// Any other type, as the host numbers it.
+    Other(u32),
+}
+
+impl Type {
+    /// The results of a pair that the combiner made. The host derives their type from the operands.
+    pub(crate) const PAIR: Self = Self::Other(u32::MAX);
+
+    pub(crate) const fn int(width: u32) -> Self {
+        Self::Int { width: width as u8, lanes: 1 }
+    }
+
+    pub(crate) fn is_int(self) -> bool {
+        matches!(self, Self::Int { .. })
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::Float { .. })
+    }
+
+    /// Other types count as 64 bits, of which nothing is ever known.
+    pub(crate) fn width(self) -> u32 {
+        match self {
+            Self::Int { width, .. } | Self::Float { width, .. } => width.into(),
+            Self::Other(_) => 64,
+        }
+    }
+
+    pub(crate) fn lanes(self) -> u16 {
+        match self {
+            Self::Int { lanes, .. } | Self::Float { lanes, .. } => lanes,
+            Self::Other(_) => 1,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! What is known about each value at the point that a sweep has reached.
+//!
+//! A value's facts are computed where it is defined, and so hold wherever it is used. The conditions of dominating
+//! branches sharpen them for a while. Nothing is learned round a loop, or from an edge being dead.
+
+mod conditions;
+pub(super) mod demand;
+pub(super) mod transfer;
+
+use rustc_hash::FxHashMap;
+
+use super::graph::{Flags, Graph, Op, Value};
+use crate::analysis::facts::{Facts, Outcomes};
+use crate::analysis::{BlockIndex, Cfg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Purity {
+    Fixed,
+    MayBePoison,
+    /// It may differ from use to use, and may be poison too.
+    MayBeUndef,
+}
+
+#[derive(Default)]
+pub(super) struct Knowledge {
+    facts: Vec<Facts>,
+    purity: Vec<Purity>,
+    /// How the first value may stand to the second, which has the higher number.
+    relations: FxHashMap<(Value, Value), Outcomes>,
+    undo: Vec<Undo>,
+}
+
+enum Undo {
+    Facts(Value, Facts),
+    Relation((Value, Value), Option<Outcomes>),
+}
+
+impl Knowledge {
+    /// Forgets all, so that a sweep sees what a first one would.
+    pub(super) fn reset(&mut self, graph: &Graph) {
+        self.facts.clear();
+        self.purity.clear();
+        self.admit(graph);
+        let mut tainted: Vec<Value> =
+            graph.values().filter(|&value| self.purity(value) == Purity::MayBeUndef).collect();
+        while let Some(value) = tainted.pop() {
+            for user in graph.users(value).filter(|&user| !graph.shape(user).flags.contains(Flags::SETTLED)) {
+                if std::mem::replace(&mut self.purity[user.index()], Purity::MayBeUndef) != Purity::MayBeUndef {
+                    tainted.push(user);
+                }
+            }
+        }
+    }
+
+    /// Gives the values that were made since the last call what is safe to say without a visit.
+    pub(super) fn admit(&mut self, graph: &Graph) {
+        for value in graph.values().skip(self.facts.len()) {
+            let shape = graph.shape(value);
+            let is_tainted = |operand: Value| self.purity.get(operand.index()) == Some(&Purity::MayBeUndef);
+            let purity = match own_purity(shape.op, shape.flags) {
+                Some(purity) => purity,
+                None if graph.operands(value).any(is_tainted) => Purity::MayBeUndef,
+                None => Purity::MayBePoison,
+            };
+            self.purity.push(purity);
+            self.facts.push(match shape.op {
+                Op::Constant => Facts::exactly(shape.ty.width(), shape.detail),
+                _ => Facts::unknown(shape.ty.width()),
+            });
+        }
+    }
+
+    pub(super) fn facts(&self, value: Value) -> &Facts {
+        &self.facts[value.index()]
+    }
+
+    pub(super) fn purity(&self, value: Value) -> Purity {
+        self.purity[value.index()]
+    }
+
+    /// Computes what is known about an instruction from its operands.
+    pub(super) fn learn(&mut self, graph: &Graph, cfg: &Cfg, value: Value) {
+        let shape = graph.shape(value);
+        let operand = |position| *self.facts(graph.input(value, position));
+        let facts = match shape.op {
+            _ if !shape.ty.is_int() => Facts::unknown(shape.ty.width()),
+            Op::Phi => self.of_phi(graph, cfg, value),
+            Op::Select => {
+                let arm =
+                    |position, truth| self.given(graph, graph.operand(value, 0), truth, graph.operand(value, position));
+                arm(1, true).union(&arm(2, false))
+            }
+            op if op.outcomes().is_some() || op.pair().is_some() => {
+                match self.decide(graph, op, graph.input(value, 0), graph.input(value, 1)) {
+                    Some(answer) => Facts::exactly(shape.ty.width(), answer.into()),
+                    None => transfer::result(shape, operand),
+                }
+            }
+            Op::PairValue => match graph.op(graph.operand(value, 0)).wrapping() {
+                Some(op) => transfer::result(&super::graph::Shape::new(op, shape.ty), operand),
+                None => Facts::unknown(shape.ty.width()),
+            },
+            _ => transfer::result(shape, operand),
+        };
+        let purity = own_purity(shape.op, shape.flags).unwrap_or_else(|| {
+            let is_modelled = shape.op != Op::Opaque && shape.op != Op::Load;
+            let own =
+                if is_modelled && !transfer::may_poison(shape, operand) { Purity::Fixed } else { Purity::MayBePoison };
+            graph.operands(value).map(|operand| self.purity(operand)).fold(own, Ord::max)
+        });
+        (self.facts[value.index()], self.purity[value.index()]) = (facts, purity);
+    }
+
+    /// The answer to a comparison or an overflow test.
+    pub(super) fn decide(&self, graph: &Graph, op: Op, a: Value, b: Value) -> Option<bool> {
+        let by_ranges = transfer::decide(op, self.facts(a), self.facts(b));
+        if by_ranges.is_some() || self.relations.is_empty() {
+            return by_ranges;
+        }
+        match op {
+            Op::UsubOverflow | Op::UsubBorrow => self.relation(a, b).decide(Outcomes::BELOW),
+            // A sum wraps just if one operand is above the complement of the other.
+            Op::UaddOverflow | Op::UaddCarry => [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(a, b)| self.relation(a, conditions::complement(graph, b)?).decide(Outcomes::ABOVE)),
+            _ => (self.relation(a, b) & self.facts(a).compare(self.facts(b))).decide(op.outcomes()?),
+        }
+    }
+
+    fn relation(&self, a: Value, b: Value) -> Outcomes {
+        let found = self.relations.get(&(a.min(b), a.max(b))).copied().unwrap_or(Outcomes::all());
+        if a < b { found } else { found.mirrored() }
+    }
+
+    fn of_phi(&self, graph: &Graph, cfg: &Cfg, phi: Value) -> Facts {
+        let block = graph.block(phi).expect("a phi is in a block");
+        let on_edge = |(input, from): (Value, BlockIndex)| match conditions::of_edge(graph, cfg, from, block) {
+            Some((condition, truth)) => self.given(graph, condition, truth, input),
+            None => *self.facts(input),
+        };
+        graph.incoming(phi).map(on_edge).reduce(|a, b| a.union(&b)).unwrap_or(Facts::unknown(graph.ty(phi).width()))
+    }
+}
+
+/// For a value whose purity does not depend on its operands.
+fn own_purity(op: Op, flags: Flags) -> Option<Purity> {
+    if op == Op::Undef || flags.contains(Flags::MAY_BE_UNDEF) {
+        Some(Purity::MayBeUndef)
+    } else if op == Op::Constant || flags.contains(Flags::SETTLED) {
+        Some(if flags.contains(Flags::MAY_BE_POISON) { Purity::MayBePoison } else { Purity::Fixed })
+    } else {
+        None
+    }
+}

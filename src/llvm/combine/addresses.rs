@@ -1,0 +1,121 @@
+//! Folds of GEPs, and of loads from constant globals.
+
+use inkwell::llvm_sys::core::{LLVMConstGEP2, LLVMConstInBoundsGEP2};
+
+use super::host::LlvmHost;
+use crate::combine::graph::{Flags, Graph, Op, Shape, Value};
+use crate::combine::host::HostFold;
+use crate::combine::steps::{ADDRESS, CONSTANT_LOAD};
+use crate::llvm::ir::{self, Opcode, TypeKind, ValueKind, ffi};
+
+/// Its loads keep wave operations inside their loops, so they must stay unknown.
+const BREAK_CONDITION: &[u8] = b"dx.break.cond";
+
+impl LlvmHost<'_> {
+    pub(super) fn fold_address(&mut self, graph: &mut Graph, address: Value) -> Option<(&'static str, HostFold)> {
+        let base = graph.operand(address, 0);
+        if self
+            .values
+            .original(address)
+            .and_then(ir::Value::as_instruction)
+            .is_some_and(|gep| !gep.attachments().is_empty())
+        {
+            return None;
+        }
+        let stays_put = graph.ty(base) == graph.ty(address)
+            && graph.operands(address).skip(1).all(|it| graph.as_constant(it) == Some(0));
+        let fold = if stays_put {
+            HostFold::Existing(base)
+        } else if let Some(constant) = self.constant_address(graph, address) {
+            HostFold::Existing(self.values.outside(graph, constant))
+        } else {
+            self.merged_address(graph, address, base)?
+        };
+        Some((ADDRESS, fold))
+    }
+
+    /// A GEP with constant indices that stays inside a global.
+    fn constant_address(&self, graph: &Graph, address: Value) -> Option<ir::Value> {
+        let (base, shape) = (graph.operand(address, 0), graph.shape(address));
+        let base = self.values.original(base).filter(|base| base.is_constant() && base.kind() != ValueKind::Undef)?;
+        let indices: Vec<u64> =
+            graph.operands(address).skip(1).map(|index| graph.as_constant(index)).collect::<Option<_>>()?;
+        let source = self.values.numbered(shape.detail);
+        let (&0, path) = indices.split_first()? else { return None };
+        path.iter().try_fold(source, |ty, &index| member_type(ty, index))?;
+        let mut indices: Vec<_> = graph
+            .operands(address)
+            .skip(1)
+            .map(|index| Some(self.values.llvm_value(graph, index)?.raw()))
+            .collect::<Option<_>>()?;
+        let make = if shape.flags.contains(Flags::INBOUNDS) { LLVMConstInBoundsGEP2 } else { LLVMConstGEP2 };
+        let constant =
+            ir::Value::wrap(ffi!(make(source.raw(), base.raw(), indices.as_mut_ptr(), indices.len() as u32)));
+        // LLVM may fold a GEP into a cast, which DXIL forbids.
+        (constant.opcode() == Opcode::GetElementPtr || constant.kind() == ValueKind::Global).then_some(constant)
+    }
+
+    /// One GEP in place of one that goes on from where another stopped.
+    fn merged_address(&self, graph: &Graph, outer: Value, inner: Value) -> Option<HostFold> {
+        let (first, second) = (*graph.shape(inner), *graph.shape(outer));
+        let has_attachments = || {
+            self.values
+                .original(inner)
+                .and_then(ir::Value::as_instruction)
+                .is_some_and(|gep| !gep.attachments().is_empty())
+        };
+        if first.op != Op::Address
+            || graph.operand_count(inner) < 2
+            || graph.operand_count(outer) < 2
+            || has_attachments()
+        {
+            return None;
+        }
+        // Otherwise a chain of GEPs would be copied into each of its links.
+        if graph.operand_count(inner) + graph.operand_count(outer) > 16
+            || graph.as_constant(graph.operand(outer, 1)) != Some(0)
+        {
+            return None;
+        }
+        let indexed = |ty: ir::Type, index: Value| match ty.kind() {
+            TypeKind::Struct => member_type(ty, graph.as_constant(index)?),
+            _ => ty.element(),
+        };
+        let reached = graph.operands(inner).skip(2).try_fold(self.values.numbered(first.detail), indexed)?;
+        let flags = first.flags & second.flags & Flags::INBOUNDS;
+        let operands = graph.operands(inner).chain(graph.operands(outer).skip(2)).collect();
+        (reached == self.values.numbered(second.detail))
+            .then(|| HostFold::New(Shape { flags, detail: first.detail, ..second }, operands))
+    }
+
+    pub(super) fn fold_load(&mut self, graph: &mut Graph, load: Value) -> Option<(&'static str, HostFold)> {
+        let address = graph.operand(load, 0);
+        let is_member = graph.op(address) == Op::Address;
+        let base = if is_member { graph.operand(address, 0) } else { address };
+        let global = self.values.original(base).filter(|_| graph.op(base) == Op::Variable)?.as_global()?;
+        let mut contents = global.fixed_contents().filter(|_| global.name() != BREAK_CONDITION)?;
+        if is_member {
+            let mut indices = graph.operands(address).skip(1).map(|index| graph.as_constant(index));
+            if self.values.numbered(graph.shape(address).detail) != global.value_type() || indices.next()? != Some(0) {
+                return None;
+            }
+            contents = indices.try_fold(contents, |whole, index| {
+                member_type(whole.ty(), index?)?;
+                whole.element(index? as u32)
+            })?;
+        }
+        let is_number = matches!(contents.kind(), ValueKind::Int | ValueKind::Float) || graph.ty(load).lanes() > 1;
+        if !is_number || self.values.ty(contents.ty()) != graph.ty(load) {
+            return None;
+        }
+        Some((CONSTANT_LOAD, HostFold::Existing(self.values.outside(graph, contents))))
+    }
+}
+
+/// `None` for an index out of range.
+fn member_type(ty: ir::Type, index: u64) -> Option<ir::Type> {
+    match ty.kind() {
+        TypeKind::Array(length) | TypeKind::Vector(length) => ty.element().filter(|_| index < length.into()),
+        _ => ty.fields().nth(index as usize),
+    }
+}

@@ -1,0 +1,112 @@
+//! Prepares overflow intrinsics for lowering, which replaces the two members of a result and not the result itself.
+
+use rustc_hash::FxHashMap;
+
+use super::calls::intrinsic_op;
+use crate::llvm::ir::{Function, Instruction, Opcode, Value};
+
+/// The calls of `llvm.*.with.overflow` in a function.
+pub(super) fn intrinsic_calls(function: Function) -> Vec<Instruction> {
+    let is_pair = |callee: Function| intrinsic_op(callee).is_some_and(|op| op.wrapping().is_some());
+    if !function.module().functions().any(|callee| callee.is_used() && is_pair(callee)) {
+        return Vec::new();
+    }
+    function.instructions().filter(|call| call.callee().is_some_and(is_pair)).collect()
+}
+
+/// Lets nothing but `extractvalue` use these calls. Phis and selects of their results are split in two. For any other
+/// user the result is put together again: DXIL has no such user, so that is a front end's to remove.
+pub(super) fn leave_only_extracts(calls: &[Instruction]) {
+    let mut splitter = Splitter::default();
+    let mut pending = calls.to_vec();
+    while let Some(whole) = pending.pop() {
+        for user in whole.users().filter(|user| matches!(user.opcode(), Opcode::Phi | Opcode::Select)) {
+            if !splitter.members.contains_key(&user) {
+                splitter.split(user);
+                pending.push(user);
+            }
+        }
+    }
+    let merges = splitter.merges.clone();
+    merges.iter().for_each(|&merge| splitter.connect(merge));
+    for &whole in calls.iter().chain(&merges) {
+        splitter.serve_users(whole);
+    }
+    merges.into_iter().for_each(Instruction::erase);
+}
+
+#[derive(Default)]
+struct Splitter {
+    merges: Vec<Instruction>,
+    members: FxHashMap<Value, [Instruction; 2]>,
+}
+
+impl Splitter {
+    fn split(&mut self, merge: Instruction) {
+        let members = [0, 1].map(|index| {
+            let ty = merge.ty().fields().nth(index).expect("a pair has two members");
+            let member = if merge.is_phi() {
+                Instruction::phi(ty)
+            } else {
+                Instruction::select(merge.operand(0), ty.zero(), ty.zero())
+            };
+            beside(member, merge, merge)
+        });
+        self.members.insert(*merge, members);
+        self.merges.push(merge);
+    }
+
+    fn connect(&self, merge: Instruction) {
+        for (index, member) in (0..).zip(self.members[&merge]) {
+            let mut known = FxHashMap::default();
+            for (input, from) in merge.incoming() {
+                // A block that comes twice must bring the same value.
+                member.add_incoming(
+                    *known.entry(from).or_insert_with(|| self.member(input, index, from.terminator())),
+                    from,
+                );
+            }
+            for arm in (1..3).filter(|_| !merge.is_phi()) {
+                member.set_operand(arm, self.member(merge.operand(arm), index, member));
+            }
+        }
+    }
+
+    fn member(&self, whole: Value, index: u32, before: Instruction) -> Value {
+        let split = self.members.get(&whole).map(|members| *members[index as usize]);
+        split
+            .or_else(|| whole.element(index))
+            .unwrap_or_else(|| *beside(Instruction::extract_value(whole, &[index]), before, before))
+    }
+
+    fn serve_users(&self, whole: Instruction) {
+        let is_merge = self.members.contains_key(&whole);
+        for operand in whole.uses().collect::<Vec<_>>() {
+            let Some(user) = operand.user.as_instruction().filter(|user| !self.members.contains_key(user)) else {
+                continue;
+            };
+            match *user.indices() {
+                [index] if user.opcode() == Opcode::ExtractValue && is_merge => {
+                    user.replace_all_uses_with(self.member(*whole, index, user));
+                    user.erase();
+                }
+                _ if user.opcode() == Opcode::ExtractValue => {}
+                _ => {
+                    let insert = |partial, index| {
+                        *beside(
+                            Instruction::insert_value(partial, self.member(*whole, index, user), &[index]),
+                            user,
+                            whole,
+                        )
+                    };
+                    user.set_operand(operand.index, [0, 1].into_iter().fold(whole.ty().zero(), insert));
+                }
+            }
+        }
+    }
+}
+
+fn beside(new: Instruction, next: Instruction, origin: Instruction) -> Instruction {
+    new.place_before(next).set_location(origin.location());
+    new
+}
