@@ -3,40 +3,56 @@
 use inkwell::context::Context;
 use inkwell::module::Module;
 
-use super::container::{self, Container, Program};
-use super::{Error, lower, notes, text};
+use super::container::{self, Package};
+use super::limits::{EXPANSION_SLACK, MAX_EXPANSION};
+use super::shader::{self, Needs};
+use super::text::Parsed;
+use super::{Error, bitcode, lower, model, notes, text};
 use crate::llvm::target::Dialect;
 use crate::llvm::{self, ir};
 
 pub(crate) struct Document<'ctx> {
     module: Module<'ctx>,
     dialect: Dialect,
-    is_text: bool,
+    form: Form,
+    /// What the code of a finished shader needed when it was read.
+    needs: Option<Needs>,
+}
+
+enum Form {
+    Text,
+    Bitcode,
+    Container(Box<Package>),
 }
 
 impl<'ctx> Document<'ctx> {
     /// Reads text, bitcode or a container. `dialect` overrides the one that the file implies.
     pub(crate) fn read(context: &'ctx Context, bytes: &[u8], dialect: Option<Dialect>) -> Result<Self, Error> {
-        let binary = |bitcode| -> Result<Self, Error> {
-            let module = llvm::file::parse_bitcode(context, bitcode).map_err(Error::NewBitcode)?;
-            Ok(Self { dialect: dialect.unwrap_or(Dialect::of((&module).into())), module, is_text: false })
+        let (parsed, form, needs) = if bytes.starts_with(container::MAGIC) {
+            let package = Package::read(bytes)?;
+            let parsed = lift(context, package.source(), bytes.len()).map_err(|error| package.blame_source(error))?;
+            let needs = package.needs(package.source());
+            (parsed, Form::Container(package.into()), needs)
+        } else if bitcode::is_newer(bytes) {
+            let module = llvm::file::parse_bitcode(context, bytes).map_err(Error::NewBitcode)?;
+            let needs = needs_of(&module);
+            (Parsed { module, is_old: false, stated_alignments: Vec::new() }, Form::Bitcode, needs)
+        } else if bytes.starts_with(bitcode::MAGIC) {
+            let decoded = bitcode::read(bytes)?;
+            (lift(context, &decoded, bytes.len())?, Form::Bitcode, Needs::of(&decoded, false))
+        } else {
+            let parsed = text::parse(context, bytes).map_err(|fault| fault.at_line(bytes))?;
+            let needs = needs_of(&parsed.module);
+            (parsed, Form::Text, needs)
         };
-        if bytes.starts_with(container::MAGIC) {
-            let container = Container::read(bytes)?;
-            let part = container.part(b"ILDB").or(container.part(b"DXIL")).unwrap_or_default();
-            return binary(Program::read(b"DXIL", part)?.bitcode);
-        }
-        if bytes.starts_with(b"BC\xc0\xde") {
-            return binary(bytes);
-        }
-        let parsed = text::parse(context, bytes).map_err(|fault| fault.at_line(bytes))?;
+
         let handle = ir::Module::from(&parsed.module);
         let dialect = dialect.unwrap_or(if parsed.is_old { Dialect::Llvm37 } else { Dialect::of(handle) });
         match dialect {
             Dialect::Llvm37 => notes::mark_default_alignments(handle, &parsed.stated_alignments),
             Dialect::Llvm14 => notes::settle(handle),
         }
-        Ok(Self { module: parsed.module, dialect, is_text: true })
+        Ok(Self { module: parsed.module, dialect, form, needs })
     }
 
     pub(crate) fn module(&self) -> &Module<'ctx> {
@@ -48,18 +64,52 @@ impl<'ctx> Document<'ctx> {
         self.dialect
     }
 
-    /// Writes the form that was read, or text if that is asked for.
-    pub(crate) fn write(&self, as_text: bool, _warnings: &mut Vec<String>) -> Result<Vec<u8>, Error> {
-        write_module(&self.module, self.dialect, as_text || self.is_text)
+    /// Writes the form that was read, or text if that is asked for. The module must have been verified.
+    pub(crate) fn write(&self, as_text: bool, warnings: &mut Vec<String>) -> Result<Vec<u8>, Error> {
+        let as_text = as_text || matches!(self.form, Form::Text);
+        let package = if let Form::Container(package) = &self.form { Some(package) } else { None };
+        match (self.dialect, package.filter(|_| !as_text)) {
+            (Dialect::Llvm14, Some(_)) => Err(Error::ContainerDialect),
+            (Dialect::Llvm14, None) => write_module(&self.module, Dialect::Llvm14, as_text),
+            (Dialect::Llvm37, Some(package)) => package.write((&self.module).into(), warnings),
+            (Dialect::Llvm37, None) => {
+                let mut module = lower::lower((&self.module).into())?;
+                let after = package.map_or_else(|| Needs::of(&module, false), |package| package.needs(&module));
+                if let (Some(before), Some(after)) = (&self.needs, after) {
+                    shader::update_flags(&mut module, before, &after);
+                }
+                Ok(encode(&module, as_text))
+            }
+        }
     }
 }
 
-/// Writes a module that a front end has built, as text or as bare bitcode.
+/// Hands a decoded module to LLVM.
+fn lift<'ctx>(context: &'ctx Context, decoded: &model::Module, file_size: usize) -> Result<Parsed<'ctx>, Error> {
+    let limit = file_size.saturating_mul(MAX_EXPANSION).saturating_add(EXPANSION_SLACK);
+    let text = text::print_at_most(decoded, limit).ok_or(Error::Expansion { limit })?;
+    let parsed = text::parse(context, text.as_bytes()).map_err(|fault| fault.at_statement(text.as_bytes()))?;
+    Ok(Parsed { is_old: true, ..parsed })
+}
+
+fn needs_of(module: &Module) -> Option<Needs> {
+    let handle = ir::Module::from(module);
+    let is_finished =
+        !handle.named_metadata("dx.entryPoints").is_empty() && handle.named_metadata("pauseresume").is_empty();
+    // Lowering trusts a module, and the caller reports one that is invalid.
+    let lowered = (is_finished && llvm::verify::module(handle).is_ok()).then(|| lower::lower(handle).ok())??;
+    Needs::of(&lowered, false)
+}
+
+fn encode(module: &model::Module, as_text: bool) -> Vec<u8> {
+    if as_text { text::print(module).into_bytes() } else { bitcode::write(module) }
+}
+
+/// Writes a verified module that a front end has built, as text or as bare bitcode.
 pub(crate) fn write_module(module: &Module, dialect: Dialect, as_text: bool) -> Result<Vec<u8>, Error> {
     match (dialect, as_text) {
         (Dialect::Llvm14, true) => Ok(ir::Module::from(module).text().into_bytes()),
         (Dialect::Llvm14, false) => Ok(llvm::file::bitcode(module)),
-        (Dialect::Llvm37, true) => Ok(text::print(&lower::lower(module.into())?).into_bytes()),
-        (Dialect::Llvm37, false) => Err(Error::ContainerDialect),
+        (Dialect::Llvm37, _) => Ok(encode(&lower::lower(module.into())?, as_text)),
     }
 }

@@ -9,6 +9,8 @@ pub(crate) enum Error {
     Statement { statement: String, cause: String },
     #[error("bitcode, byte {offset}: {cause}")]
     Bitcode { offset: usize, cause: String },
+    #[error("bitcode: spelt out as text, the module would pass the limit of {limit} bytes")]
+    Expansion { limit: usize },
     /// From LLVM's own reader, which does not say where.
     #[error("LLVM bitcode: {0}")]
     NewBitcode(String),

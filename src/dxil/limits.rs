@@ -1,6 +1,6 @@
 //! What the readers refuse. LLVM follows types, constants and metadata by recursion, so their depth is bounded.
 
-/// How deep brackets may nest in text, and types and constants in bitcode.
+/// How deep brackets may nest in text, and constants in bitcode.
 pub(super) const MAX_NESTING: usize = 128;
 
 /// How long a chain of named types or of metadata nodes may be, each holding the next.

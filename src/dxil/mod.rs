@@ -4,13 +4,16 @@
 //! encoded. On the way in, bitcode is decoded to the model and printed, so that one step, `text::parse`, puts 3.7 in
 //! LLVM 14's terms, and no damaged DXIL reaches LLVM's bitcode reader.
 
+mod bitcode;
 mod container;
 mod document;
 mod error;
+pub(crate) mod fuzz;
 mod limits;
 mod lower;
 mod model;
 mod notes;
+mod shader;
 mod text;
 
 pub(crate) use document::{Document, write_module};

@@ -1,10 +1,16 @@
 //! The DXBC container: a header, a digest, and parts with four-character codes.
 
+mod agreement;
 mod digest;
+mod graft;
+mod hash;
+mod package;
 mod program;
+mod psv;
+mod rdat;
 
 use super::Error;
-pub(super) use program::Program;
+pub(super) use package::Package;
 
 pub(super) const MAGIC: &[u8; 4] = b"DXBC";
 const DIGEST: std::ops::Range<usize> = 4..20;
@@ -18,20 +24,56 @@ const PART_HEADER_BYTES: usize = 8;
 const UNSIGNED: [u8; 16] = [0; 16];
 const BYPASSES: [[u8; 16]; 2] = [[1; 16], [2; 16]];
 
-pub(super) type Code = [u8; 4];
+type Code = [u8; 4];
+
+// The parts that depend on the code.
+const PROGRAM: &Code = b"DXIL";
+const DEBUG_PROGRAM: &Code = b"ILDB";
+const DEBUG_NAME: &Code = b"ILDN";
+const FEATURES: &Code = b"SFI0";
+const HASH: &Code = b"HASH";
+const PIPELINE_STATE: &Code = b"PSV0";
+const RUNTIME_DATA: &Code = b"RDAT";
 
 #[derive(Clone)]
-pub(super) struct Container {
+struct Container {
     /// A mark that took the digest's place. A preview shader model must keep it.
     bypass: Option<[u8; 16]>,
     parts: Vec<(Code, Vec<u8>)>,
 }
 
-pub(super) fn word_at(bytes: &[u8], offset: usize) -> Option<u32> {
+fn word_at(bytes: &[u8], offset: usize) -> Option<u32> {
     bytes.get(offset..)?.first_chunk().copied().map(u32::from_le_bytes)
 }
 
-pub(super) fn part_error(code: &Code, cause: impl ToString) -> Error {
+/// Takes fields from the front of a part.
+struct Cursor<'a>(&'a [u8]);
+
+impl<'a> Cursor<'a> {
+    /// `what` names the field for the message.
+    fn take(&mut self, count: usize, size: usize, what: &str) -> Result<&'a [u8], String> {
+        count
+            .checked_mul(size)
+            .and_then(|length| self.0.split_off(..length))
+            .ok_or_else(|| format!("it ends inside {what}"))
+    }
+
+    fn word(&mut self, what: &str) -> Result<usize, String> {
+        self.take(1, 4, what).map(|bytes| word_at(bytes, 0).expect("four bytes") as usize)
+    }
+}
+
+fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)
+}
+
+/// The text from `offset` up to a zero byte.
+fn string_at(bytes: &[u8], offset: u32) -> Result<&[u8], String> {
+    let string = bytes.get(offset as usize..).and_then(|rest| std::ffi::CStr::from_bytes_until_nul(rest).ok());
+    string.map(std::ffi::CStr::to_bytes).ok_or_else(|| format!("a name at offset {offset} runs past its end"))
+}
+
+fn part_error(code: &Code, cause: impl ToString) -> Error {
     Error::Part { part: code.escape_ascii().to_string(), cause: cause.to_string() }
 }
 
@@ -41,7 +83,7 @@ fn header_error(offset: usize, cause: impl ToString) -> Error {
 
 impl Container {
     /// Checks the layout, then the digest.
-    pub(super) fn read(bytes: &[u8]) -> Result<Self, Error> {
+    fn read(bytes: &[u8]) -> Result<Self, Error> {
         let field = |at| word_at(bytes, at).ok_or_else(|| header_error(bytes.len(), "the file ends inside the header"));
         let (version, size, count) = (field(VERSION_AT)?, field(SIZE_AT)? as usize, field(COUNT_AT)? as usize);
         if version != 1 {
@@ -63,16 +105,20 @@ impl Container {
         Ok(Self { bypass, parts })
     }
 
-    pub(super) fn part(&self, code: &Code) -> Option<&[u8]> {
+    fn part(&self, code: &Code) -> Option<&[u8]> {
         self.parts.iter().find(|(known, _)| known == code).map(|(_, content)| &content[..])
     }
 
-    pub(super) fn part_mut(&mut self, code: &Code) -> Option<&mut Vec<u8>> {
-        self.parts.iter_mut().find(|(known, _)| known == code).map(|(_, content)| content)
+    /// Replaces a part, if it is there, by what `edit` makes of it.
+    fn edit(&mut self, code: &Code, edit: impl FnOnce(&[u8]) -> Result<Vec<u8>, String>) -> Result<(), Error> {
+        if let Some((_, content)) = self.parts.iter_mut().find(|(known, _)| known == code) {
+            *content = edit(content).map_err(|cause| part_error(code, cause))?;
+        }
+        Ok(())
     }
 
     /// The signed file, with the parts in their old order.
-    pub(super) fn write(&self) -> Vec<u8> {
+    fn write(&self) -> Vec<u8> {
         let mut bytes = [&MAGIC[..], &UNSIGNED, &1_u32.to_le_bytes(), &[0; 4]].concat();
         bytes.extend((self.parts.len() as u32).to_le_bytes());
         let mut offset = HEADER_BYTES + 4 * self.parts.len();

@@ -8,15 +8,15 @@ const HEADER_BYTES: usize = 24;
 const INNER_MAGIC: &[u8; 4] = b"DXIL";
 const INNER_AT: usize = 8;
 
-pub(in crate::dxil) struct Program<'a> {
+pub(super) struct Program<'a> {
     /// The kind of shader and the shader model.
-    pub(in crate::dxil) version: u32,
-    pub(in crate::dxil) dxil_version: u32,
-    pub(in crate::dxil) bitcode: &'a [u8],
+    pub(super) version: u32,
+    pub(super) dxil_version: u32,
+    pub(super) bitcode: &'a [u8],
 }
 
 impl<'a> Program<'a> {
-    pub(in crate::dxil) fn read(code: &Code, part: &'a [u8]) -> Result<Self, Error> {
+    pub(super) fn read(code: &Code, part: &'a [u8]) -> Result<Self, Error> {
         let field =
             |index: usize| word_at(part, 4 * index).ok_or_else(|| part_error(code, "it ends inside its header"));
         let (words, offset, length) = (field(1)? as usize, field(4)? as usize, field(5)? as usize);
@@ -33,7 +33,7 @@ impl<'a> Program<'a> {
         Ok(Self { version: field(0)?, dxil_version: field(3)?, bitcode })
     }
 
-    pub(in crate::dxil) fn write(&self) -> Vec<u8> {
+    pub(super) fn write(&self) -> Vec<u8> {
         let size = (HEADER_BYTES + self.bitcode.len()).next_multiple_of(4);
         let header = [
             self.version,

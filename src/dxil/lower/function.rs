@@ -64,7 +64,9 @@ impl Lowering {
         }
         let mut blocks = Vec::new();
         for block in function.blocks() {
-            let lowered = block.instructions().map(|it| self.instruction(it, &numbers).map_err(place(*it)));
+            let code_only = self.code_only;
+            let kept = block.instructions().filter(|instruction| !(code_only && instruction.is_debug()));
+            let lowered = kept.map(|it| self.instruction(it, &numbers).map_err(place(*it)));
             blocks.push(Block { name: block.value().name().into(), instructions: lowered.collect::<Result<_, _>>()? });
         }
         let attachments = self.attachments(function.symbol_attachments()).map_err(symbol_refusal(*function))?;
@@ -83,7 +85,11 @@ impl Lowering {
             operation,
             operands: self.operands(source, locals)?,
             result,
-            location: source.location().map(|location| self.metadata(location)).transpose()?,
+            location: source
+                .location()
+                .filter(|_| !self.code_only)
+                .map(|location| self.metadata(location))
+                .transpose()?,
             attachments: self.attachments(source.attachments())?,
         })
     }

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Lowered, Lowering, refusal};
 use crate::dxil::model::debug::{CLASSES, Class, DWARF_OPERATIONS, Field, Node, Source, encode_reference};
-use crate::dxil::model::keywords::FIXED_KINDS;
-use crate::dxil::model::{Attachments, Metadata, MetadataId};
+use crate::dxil::model::{Attachments, Metadata, MetadataId, sort_attachments};
 use crate::dxil::{Error, notes};
 use crate::llvm::ir::details::DebugNumbers;
 use crate::llvm::ir::{self, MetadataKind};
@@ -91,9 +90,7 @@ impl Lowering {
                 lowered.push((name.clone(), self.metadata(node)?));
             }
         }
-        // The numbers of the other kinds depend on what the context has seen before.
-        let rank = |name: &[u8]| FIXED_KINDS.iter().position(|fixed| fixed.as_bytes() == name).unwrap_or(usize::MAX);
-        lowered.sort_by(|(a, _), (b, _)| (rank(a), a).cmp(&(rank(b), b)));
+        sort_attachments(&mut lowered);
         Ok(lowered)
     }
 

@@ -5,7 +5,7 @@ mod attributes;
 mod function;
 mod metadata;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Error;
 use super::model::{AttributesId, ConstantKind, Fields, Function, Global, Module, Struct, Symbol, Type, TypeId, Value};
@@ -18,24 +18,51 @@ type Lowered<T> = Result<T, String>;
 const MAX_ALIGNMENT: u64 = 1 << 29;
 
 pub(super) fn lower(source: ir::Module) -> Result<Module, Error> {
+    lower_some(source, None)
+}
+
+/// The code alone, without debug information or named metadata. Symbols that it does not use stay only if `keep`
+/// has their names.
+pub(super) fn lower_code(source: ir::Module, keep: &FxHashSet<&[u8]>) -> Result<Module, Error> {
+    lower_some(source, Some(keep))
+}
+
+fn lower_some(source: ir::Module, keep: Option<&FxHashSet<&[u8]>>) -> Result<Module, Error> {
     if source.has_extras() {
         return Err(refusal("the module", "DXIL has no aliases and no assembly code".into()));
     }
     let mut lowering = Lowering {
         source,
+        code_only: keep.is_some(),
         module: Module { triple: source.triple().into(), layout: source.data_layout().into(), ..Module::default() },
         types: FxHashMap::default(),
         values: FxHashMap::default(),
         attribute_lists: FxHashMap::default(),
         nodes: metadata::Nodes::new(source),
     };
-    lowering.symbols()?;
-    lowering.named_metadata()?;
-    for (index, function) in source.functions().enumerate() {
+    let stays = |symbol: ir::Value| {
+        keep.is_none_or(|keep| {
+            !symbol.name().starts_with(b"llvm.dbg.") && (keep.contains(symbol.name()) || is_in_code(symbol))
+        })
+    };
+    let globals: Vec<_> = source.globals().filter(|global| stays(global.value())).collect();
+    let functions: Vec<_> = source.functions().filter(|function| stays(function.value())).collect();
+    lowering.symbols(&globals, &functions)?;
+    if !lowering.code_only {
+        lowering.named_metadata()?;
+    }
+    for (index, &function) in functions.iter().enumerate() {
         lowering.body(index, function)?;
     }
     lowering.list_subprograms();
     Ok(lowering.module)
+}
+
+/// Whether an instruction or an initializer uses a constant. One that only metadata holds does not count.
+fn is_in_code(constant: ir::Value) -> bool {
+    constant
+        .uses()
+        .any(|it| !matches!(it.user.kind(), ValueKind::Expression | ValueKind::Aggregate) || is_in_code(it.user))
 }
 
 fn refusal(what: &str, cause: String) -> Error {
@@ -52,6 +79,7 @@ fn alignment(bytes: u64) -> Lowered<u32> {
 
 struct Lowering {
     source: ir::Module,
+    code_only: bool,
     module: Module,
     types: FxHashMap<ir::Type, TypeId>,
     /// Globals, functions and constants.
@@ -61,15 +89,14 @@ struct Lowering {
 }
 
 impl Lowering {
-    fn symbols(&mut self) -> Result<(), Error> {
-        let source = self.source;
-        self.values.extend(source.globals().map(ir::Value::from).zip((0..).map(Value::Global)));
-        self.values.extend(source.functions().map(ir::Value::from).zip((0..).map(Value::Function)));
-        for global in source.globals() {
+    fn symbols(&mut self, globals: &[ir::Global], functions: &[ir::Function]) -> Result<(), Error> {
+        self.values.extend(globals.iter().map(|global| global.value()).zip((0..).map(Value::Global)));
+        self.values.extend(functions.iter().map(|function| function.value()).zip((0..).map(Value::Function)));
+        for &global in globals {
             let lowered = self.global(global).map_err(symbol_refusal(*global))?;
             self.module.globals.push(lowered);
         }
-        for function in source.functions() {
+        for &function in functions {
             let lowered = self.declaration(function).map_err(symbol_refusal(*function))?;
             self.module.functions.push(lowered);
         }
@@ -123,7 +150,7 @@ impl Lowering {
             TypeKind::Metadata => Type::Metadata,
             TypeKind::Int(width) => Type::Int(width),
             TypeKind::Pointer(space) => Type::Pointer { to: element()?, space },
-            TypeKind::Array(length) => Type::Array(length.into(), element()?),
+            TypeKind::Array(_) => Type::Array(ty.array_length(), element()?),
             TypeKind::Vector(lanes) => Type::Vector(lanes.into(), element()?),
             TypeKind::Struct if ty.is_literal() => Type::Tuple(self.fields(ty)?),
             TypeKind::Struct => return self.named_struct(ty),

@@ -13,7 +13,7 @@ pub(in crate::dxil) struct Node {
 
 pub(in crate::dxil) struct Class {
     pub(in crate::dxil) name: &'static str,
-    pub(in crate::dxil) code: u32,
+    pub(in crate::dxil) code: u64,
     /// In the order of the text form.
     pub(in crate::dxil) fields: &'static [Field],
 }

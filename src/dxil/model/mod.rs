@@ -8,7 +8,7 @@ mod tuples;
 mod walk;
 
 use std::hash::Hash;
-use std::ops::{Index, Range};
+use std::ops::Index;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -47,6 +47,16 @@ impl<T> Default for Interner<T> {
 impl<T: Hash + Eq> Interner<T> {
     pub(super) fn intern(&mut self, item: T) -> u32 {
         self.0.insert_full(item).0 as u32
+    }
+
+    pub(super) fn find(&self, item: &T) -> Option<usize> {
+        self.0.get_index_of(item)
+    }
+
+    pub(super) fn truncate(&mut self, length: usize) {
+        while self.0.len() > length {
+            self.0.pop();
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -280,6 +290,12 @@ pub(super) struct Instruction {
 
 pub(super) type Attachments = Vec<(Name, MetadataId)>;
 
+/// By the fixed number of their kind, or else by its name. Other numbers depend on what a context has seen before.
+pub(super) fn sort_attachments(attachments: &mut Attachments) {
+    let rank = |name: &[u8]| keywords::FIXED_KINDS.iter().position(|it| it.as_bytes() == name).unwrap_or(usize::MAX);
+    attachments.sort_by(|(a, _), (b, _)| (rank(a), a).cmp(&(rank(b), b)));
+}
+
 #[derive(Clone)]
 pub(super) enum Metadata {
     String(Vec<u8>),
@@ -371,9 +387,20 @@ impl Module {
         first.into_iter().chain(rest.iter().copied())
     }
 
-    /// The indices of a function type's parameters among the locals.
-    pub(super) fn parameters(&self, signature: TypeId) -> Range<usize> {
-        0..self.parts(signature).count().saturating_sub(1)
+    /// Empty for all but function types.
+    pub(super) fn parameters(&self, signature: TypeId) -> &[TypeId] {
+        if let Type::Function { parameters, .. } = &self[signature] { parameters } else { &[] }
+    }
+
+    /// Of an integer or a float type, in bits.
+    pub(super) fn width(&self, ty: TypeId) -> Option<u32> {
+        match self[ty] {
+            Type::Int(width) => Some(width),
+            Type::Half => Some(16),
+            Type::Float => Some(32),
+            Type::Double => Some(64),
+            _ => None,
+        }
     }
 
     /// The bits of a number of at most 64 bits.
@@ -392,6 +419,15 @@ impl Module {
             ConstantKind::Aggregate(parts) | ConstantKind::Expression(_, parts) => parts,
             _ => &[],
         }
+    }
+
+    /// Those of the functions, then those of the calls, once for each use.
+    pub(super) fn attribute_lists(&self) -> impl Iterator<Item = AttributesId> {
+        let of_calls = self.functions.iter().flat_map(Function::instructions).filter_map(|it| match it.operation {
+            Operation::Call { attributes, .. } => attributes,
+            _ => None,
+        });
+        self.functions.iter().filter_map(|function| function.attributes).chain(of_calls)
     }
 
     pub(super) fn symbols(&self) -> impl Iterator<Item = &Symbol> {

@@ -58,16 +58,26 @@ pub(super) struct Parsed<'ctx> {
     pub(super) stated_alignments: Vec<bool>,
 }
 
-/// Reads the text of either version.
-pub(super) fn parse<'ctx>(context: &'ctx Context, text: &[u8]) -> Result<Parsed<'ctx>, Fault> {
+/// Text that LLVM 14 can parse, and how it came about.
+pub(super) struct Upgraded {
+    text: Vec<u8>,
+    edits: upgrade::Edits,
+    stated_alignments: Vec<bool>,
+}
+
+pub(super) fn upgrade(text: &[u8]) -> Result<Upgraded, Fault> {
     let tokens = lexer::Tokens::new(text)?;
     depth::check(&tokens)?;
     let edits = upgrade::edits(&tokens)?;
-    let stated_alignments = upgrade::stated_alignments(&tokens);
-    drop(tokens);
-    let module = llvm::file::parse_text(context, edits.apply(text)).map_err(|(offset, cause)| {
-        let offset = edits.original_offset(offset).min(text.len());
-        let is_cut = text[offset..].trim_ascii().is_empty();
+    Ok(Upgraded { text: edits.apply(text), edits, stated_alignments: upgrade::stated_alignments(&tokens) })
+}
+
+/// Reads the text of either version.
+pub(super) fn parse<'ctx>(context: &'ctx Context, original: &[u8]) -> Result<Parsed<'ctx>, Fault> {
+    let Upgraded { text, edits, stated_alignments } = upgrade(original)?;
+    let module = llvm::file::parse_text(context, text).map_err(|(offset, cause)| {
+        let offset = edits.original_offset(offset).min(original.len());
+        let is_cut = original[offset..].trim_ascii().is_empty();
         Fault::new(offset, if is_cut { format!("the text ends early: {cause}") } else { cause })
     })?;
     Ok(Parsed { module, is_old: !edits.is_empty(), stated_alignments })

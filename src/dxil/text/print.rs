@@ -5,8 +5,7 @@ use std::fmt::{self, Display, Write};
 use super::print_values::{Escaped, Identifier};
 use crate::dxil::model::keywords::{ATTRIBUTES, COMDAT_KINDS, LINKAGES, STORAGES, THREAD_LOCAL_MODES, VISIBILITIES};
 use crate::dxil::model::{
-    Attribute, AttributesId, Function, Global, Interner, Local, Module, Operation, Reachable, Symbol, Type, Value,
-    WHOLE_FUNCTION,
+    Attribute, AttributesId, Function, Global, Interner, Local, Module, Reachable, Symbol, Type, Value, WHOLE_FUNCTION,
 };
 
 pub(in crate::dxil) fn print(module: &Module) -> String {
@@ -102,11 +101,7 @@ impl<'a> Printer<'a> {
         self.when(!module.globals.is_empty(), '\n')?;
         module.globals.iter().zip(0..).try_for_each(|(global, index)| self.global(global, index))?;
 
-        let calls = module.functions.iter().flat_map(Function::instructions).filter_map(|it| match it.operation {
-            Operation::Call { attributes, .. } => attributes,
-            _ => None,
-        });
-        for list in module.functions.iter().filter_map(|function| function.attributes).chain(calls) {
+        for list in module.attribute_lists() {
             self.group(Some(list));
         }
         module.functions.iter().zip(0..).try_for_each(|(function, index)| self.function(function, index))?;

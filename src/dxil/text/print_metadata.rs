@@ -4,7 +4,9 @@ use std::fmt::{self, Write};
 
 use super::print::Printer;
 use super::print_values::{Escaped, escape};
-use crate::dxil::model::debug::{ACCESSIBILITIES, DWARF_OPERATIONS, FLAGS, Kind, Node, reference};
+use crate::dxil::model::debug::{
+    ACCESSIBILITIES, DWARF_OPERATIONS, FLAGS, Field, Kind, Node, local_variable_tag, reference,
+};
 use crate::dxil::model::{Attachments, Metadata, MetadataId, Reachable};
 
 impl Printer<'_> {
@@ -72,7 +74,11 @@ impl Printer<'_> {
     fn debug_node(&mut self, node: &Node) -> fmt::Result {
         self.when(node.distinct, "distinct ")?;
         write!(self, "!{}(", node.class.name)?;
-        self.list(node.fields().filter(|(field, value)| field.default != Some(*value)), |printer, (field, value)| {
+        // DXC has arguments without a number, which stand for globals.
+        let is_argument = node.values.first() == Some(&local_variable_tag(true));
+        let is_shown =
+            |(field, value): &(&Field, u64)| field.default != Some(*value) || is_argument && field.name == "arg";
+        self.list(node.fields().filter(is_shown), |printer, (field, value)| {
             write!(printer, "{}: ", field.name)?;
             printer.field(field.kind, value)
         })?;

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMMetadataRef, LLVMValueRef};
+use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMMetadataRef, LLVMTypeRef, LLVMValueRef};
 
 use super::function::short_counted;
 use super::metadata::entries;
@@ -12,6 +12,7 @@ use super::{
 };
 
 unsafe extern "C" {
+    fn shadefold_array_length(ty: LLVMTypeRef) -> u64;
     fn shadefold_symbol(symbol: LLVMValueRef, out: *mut Symbol);
     fn shadefold_comdat_name(symbol: LLVMValueRef, length: *mut usize) -> *const c_char;
     fn shadefold_access(instruction: LLVMValueRef, out: *mut Access);
@@ -181,6 +182,11 @@ impl Instruction {
 }
 
 impl Type {
+    /// In full, where `TypeKind::Array` has 32 bits. Zero for all but arrays.
+    pub(crate) fn array_length(self) -> u64 {
+        ffi!(shadefold_array_length(self.raw()))
+    }
+
     /// A struct that is known by its fields alone, and not by a name or a number.
     pub(crate) fn is_literal(self) -> bool {
         self.kind() == TypeKind::Struct && ffi!(LLVMIsLiteralStruct(self.raw())) != 0

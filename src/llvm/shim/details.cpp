@@ -88,6 +88,10 @@ void describe(DIVariable *variable, DebugNumbers *out) {
 
 extern "C" {
 
+uint64_t shadefold_array_length(LLVMTypeRef type) {
+  return unwrap(type)->isArrayTy() ? unwrap(type)->getArrayNumElements() : 0;
+}
+
 void shadefold_symbol(LLVMValueRef handle, Symbol *out) {
   auto *symbol = unwrap<GlobalObject>(handle);
   out->linkage = symbol->getLinkage();

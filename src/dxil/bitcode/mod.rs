@@ -1,0 +1,43 @@
+//! LLVM 3.7 bitcode. The bit layer (`stream_reader`, `stream_writer`) knows nothing of modules.
+
+mod codes;
+mod read;
+mod stream_reader;
+mod stream_writer;
+mod write;
+
+pub(super) use read::read;
+pub(super) use write::write;
+
+pub(super) const MAGIC: &[u8; 4] = b"BC\xc0\xde";
+/// A header that some platforms put before bitcode.
+const WRAPPER_MAGIC: &[u8; 4] = b"\xde\xc0\x17\x0b";
+
+/// Bitcode since LLVM 3.8 starts with a block that names its producer.
+pub(super) fn is_newer(bytes: &[u8]) -> bool {
+    const ENTER_IDENTIFICATION: u8 = (13 << 2) | ENTER_BLOCK as u8;
+    bytes.starts_with(WRAPPER_MAGIC)
+        || bytes.starts_with(MAGIC) && bytes.get(MAGIC.len()) == Some(&ENTER_IDENTIFICATION)
+}
+
+// The abbreviation ids that every block has, and their width outside all blocks.
+const END_BLOCK: u64 = 0;
+const ENTER_BLOCK: u64 = 1;
+const DEFINE_ABBREVIATION: u64 = 2;
+const UNABBREVIATED: u64 = 3;
+const FIRST_ABBREVIATION: u64 = 4;
+const OUTER_WIDTH: u32 = 2;
+
+/// How an abbreviation holds one field. The first field is the record's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Encoding {
+    Literal(u64),
+    Fixed(u32),
+    /// In chunks of this width, whose top bit says that another follows.
+    Variable(u32),
+    /// All remaining fields, each in the encoding that comes next and last.
+    Array,
+    Char6,
+}
+
+const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";

@@ -1,0 +1,147 @@
+//! Derives the module that a driver loads from the optimised debug module.
+//!
+//! DXC strips more than debug information from it, and how much depends on its options and version. So the new module
+//! takes only the code from the debug module, and keeps the named metadata that the old shipped module had.
+
+use rustc_hash::FxHashMap;
+
+use crate::dxil::model::{
+    ConstantKind, Fields, Function, Metadata, MetadataId, Module, Name, Operation, Struct, Type, TypeId, Value,
+};
+use crate::dxil::{Error, lower};
+use crate::llvm::ir;
+
+pub(super) fn shipped_module(optimised: ir::Module, old: &Module) -> Result<Module, Error> {
+    let mut new = lower::lower_code(optimised, &old.symbols().map(|symbol| &symbol.name[..]).collect())?;
+    if !old.functions.iter().any(has_local_names) {
+        new.functions.iter_mut().for_each(drop_local_names);
+    }
+    let globals = new.globals.iter().zip(0..).map(|(it, index)| (it.symbol.name.clone(), Value::Global(index)));
+    let functions = new.functions.iter().zip(0..).map(|(it, index)| (it.symbol.name.clone(), Value::Function(index)));
+    let symbols = globals.chain(functions).collect();
+    let structs =
+        new.structs.iter().zip(0..).filter(|(it, _)| !it.name.is_empty()).map(|(it, index)| (it.name.clone(), index));
+    let structs = structs.collect();
+    Graft { old, new: &mut new, symbols, structs, types: FxHashMap::default(), values: FxHashMap::default() }
+        .metadata();
+    Ok(new)
+}
+
+/// Parameters do not count: DXC never strips their names.
+fn has_local_names(function: &Function) -> bool {
+    let mut results = function.instructions().filter_map(|instruction| instruction.result);
+    function.blocks.iter().any(|block| !block.name.is_empty())
+        || results.any(|it| !function.locals[it as usize].name.is_empty())
+}
+
+fn drop_local_names(function: &mut Function) {
+    for block in &mut function.blocks {
+        block.name.clear();
+        block
+            .instructions
+            .iter()
+            .filter_map(|it| it.result)
+            .for_each(|result| function.locals[result as usize].name.clear());
+    }
+}
+
+struct Graft<'a> {
+    old: &'a Module,
+    new: &'a mut Module,
+    /// Those of the new module, by name.
+    symbols: FxHashMap<Name, Value>,
+    structs: FxHashMap<Name, u32>,
+    /// What has been carried over.
+    types: FxHashMap<TypeId, TypeId>,
+    values: FxHashMap<Value, Option<Value>>,
+}
+
+impl Graft<'_> {
+    fn metadata(&mut self) {
+        let old = self.old;
+        let ids: Vec<_> =
+            old.metadata.iter().map(|it| self.without_operands(it).map(|it| self.new.add_metadata(it))).collect();
+        let new_id = |id: &MetadataId| ids[id.index()];
+        for id in ids.iter().flatten() {
+            if let Metadata::Tuple { operands, .. } = &mut self.new.metadata[id.index()] {
+                operands.iter_mut().for_each(|operand| *operand = operand.as_ref().and_then(new_id));
+            }
+        }
+        let list = |(name, nodes): &(Name, Vec<MetadataId>)| (name.clone(), nodes.iter().filter_map(new_id).collect());
+        self.new.named_metadata = old.named_metadata.iter().map(list).collect();
+    }
+
+    /// A copy whose operands are still those of the old module. `None` for what names an erased symbol.
+    fn without_operands(&mut self, metadata: &Metadata) -> Option<Metadata> {
+        match metadata {
+            Metadata::Value(value) => self.value(*value).map(Metadata::Value),
+            Metadata::String(_) | Metadata::Tuple { .. } => Some(metadata.clone()),
+            Metadata::Debug(_) | Metadata::Expression(_) => None,
+        }
+    }
+
+    fn value(&mut self, value: Value) -> Option<Value> {
+        let old = self.old;
+        let id = match value {
+            Value::Global(index) => return self.symbols.get(&old.globals[index as usize].symbol.name).copied(),
+            Value::Function(index) => return self.symbols.get(&old.functions[index as usize].symbol.name).copied(),
+            Value::Constant(id) => id,
+            _ => return None,
+        };
+        if let Some(&known) = self.values.get(&value) {
+            return known;
+        }
+        let parts: Option<Vec<_>> = old.constant_parts(value).iter().map(|&part| self.value(part)).collect();
+        let new = parts.map(|parts| {
+            let kind = match &old[id].kind {
+                ConstantKind::Aggregate(_) => ConstantKind::Aggregate(parts),
+                &ConstantKind::Expression(Operation::Gep { source, inbounds }, _) => {
+                    ConstantKind::Expression(Operation::Gep { source: self.ty(source), inbounds }, parts)
+                }
+                ConstantKind::Expression(operation, _) => ConstantKind::Expression(operation.clone(), parts),
+                plain => plain.clone(),
+            };
+            let ty = self.ty(old[id].ty);
+            self.new.add_constant(ty, kind)
+        });
+        self.values.insert(value, new);
+        new
+    }
+
+    fn ty(&mut self, ty: TypeId) -> TypeId {
+        if let Some(&known) = self.types.get(&ty) {
+            return known;
+        }
+        let new = match &self.old[ty] {
+            &Type::Struct(index) => return self.named_struct(ty, index),
+            &Type::Pointer { to, space } => Type::Pointer { to: self.ty(to), space },
+            &Type::Array(length, element) => Type::Array(length, self.ty(element)),
+            &Type::Vector(lanes, element) => Type::Vector(lanes, self.ty(element)),
+            Type::Tuple(fields) => Type::Tuple(self.fields(fields)),
+            Type::Function { result, parameters, variadic } => Type::Function {
+                result: self.ty(*result),
+                parameters: parameters.iter().map(|&parameter| self.ty(parameter)).collect(),
+                variadic: *variadic,
+            },
+            plain => plain.clone(),
+        };
+        *self.types.entry(ty).or_insert(self.new.add_type(new))
+    }
+
+    fn fields(&mut self, fields: &Fields) -> Fields {
+        Fields { types: fields.types.iter().map(|&field| self.ty(field)).collect(), packed: fields.packed }
+    }
+
+    fn named_struct(&mut self, ty: TypeId, index: u32) -> TypeId {
+        let Struct { name, fields } = &self.old.structs[index as usize];
+        let known = self.structs.get(name).copied();
+        let index = known.unwrap_or(self.new.structs.len() as u32);
+        let new = self.new.add_type(Type::Struct(index));
+        self.types.insert(ty, new);
+        if known.is_none() {
+            self.new.structs.push(Struct { name: name.clone(), fields: None });
+            self.new.structs[index as usize].fields = fields.as_ref().map(|fields| self.fields(fields));
+        }
+        new
+    }
+}

@@ -1,0 +1,28 @@
+//! Entry points for fuzzing the parsers that are our own. LLVM's parsers are not called.
+
+use super::container::Package;
+use super::limits::EXPANSION_SLACK;
+use super::model::Module;
+use super::shader::Needs;
+use super::{bitcode, text};
+
+/// Says whether the container was accepted.
+pub(crate) fn container(bytes: &[u8]) -> bool {
+    Package::read(bytes).is_ok_and(|package| survives(package.source()))
+}
+
+/// Says whether the bitcode was accepted.
+pub(crate) fn bitcode(bytes: &[u8]) -> bool {
+    bitcode::read(bytes).is_ok_and(|module| survives(&module))
+}
+
+/// Says whether the text was accepted.
+pub(crate) fn text(bytes: &[u8]) -> bool {
+    text::upgrade(bytes).is_ok()
+}
+
+/// Runs what sees a decoded module before LLVM has checked it.
+fn survives(module: &Module) -> bool {
+    Needs::of(module, false);
+    text::print_at_most(module, EXPANSION_SLACK).is_some_and(|printed| text(printed.as_bytes()))
+}

@@ -1,0 +1,171 @@
+//! What a finished DXIL module declares in its metadata, and what its code needs of a device. The validator works out
+//! the second again, and demands that the first says neither more nor less.
+
+mod causes;
+pub(super) mod flags;
+mod needs;
+mod sizes;
+mod stages;
+mod view_id;
+
+pub(super) use needs::{FunctionNeeds, Needs};
+
+use super::model::{ConstantKind, Metadata, MetadataId, Module, Operation, Value};
+
+/// Kinds of shader. Each is also a bit in a mask of stages.
+pub(super) mod stage {
+    pub(crate) const PIXEL: u32 = 0;
+    pub(crate) const VERTEX: u32 = 1;
+    pub(crate) const GEOMETRY: u32 = 2;
+    pub(crate) const HULL: u32 = 3;
+    pub(crate) const DOMAIN: u32 = 4;
+    pub(crate) const COMPUTE: u32 = 5;
+    pub(crate) const LIBRARY: u32 = 6;
+    pub(crate) const RAY_GENERATION: u32 = 7;
+    pub(crate) const CALLABLE: u32 = 12;
+    pub(crate) const MESH: u32 = 13;
+    pub(crate) const AMPLIFICATION: u32 = 14;
+    pub(crate) const NODE: u32 = 15;
+}
+
+/// A major and a minor number.
+pub(super) type Version = (u64, u64);
+
+// The lists of `dx.resources`.
+const SRVS: usize = 0;
+const UAVS: usize = 1;
+const CONSTANT_BUFFERS: usize = 2;
+const SAMPLERS: usize = 3;
+
+// The operands of an entry point, and the tags among its properties.
+const SIGNATURES: usize = 2;
+const PROPERTIES: usize = 4;
+const FLAGS_TAG: u64 = 0;
+const STAGE_TAG: u64 = 8;
+
+/// A view of the metadata. What is missing or malformed reads as absent: judging it is the validator's job.
+#[derive(Clone, Copy)]
+pub(super) struct Shader<'a> {
+    module: &'a Module,
+    pub(super) stage: u32,
+    pub(super) model: Version,
+    pub(super) validator: Version,
+}
+
+impl<'a> Shader<'a> {
+    /// `None` for a module that is not DXIL, or that DXC has paused before it worked out the flags.
+    pub(super) fn of(module: &'a Module) -> Option<Self> {
+        let first = |name| module.named(name).first().copied();
+        let version = |node, at| Some((module.int_at(node, at)?, module.int_at(node, at + 1)?));
+        let model = first("dx.shaderModel").filter(|_| first("pauseresume").is_none());
+        let stage = match module.string_at(model, 0)? {
+            b"ps" => stage::PIXEL,
+            b"vs" => stage::VERTEX,
+            b"gs" => stage::GEOMETRY,
+            b"hs" => stage::HULL,
+            b"ds" => stage::DOMAIN,
+            b"cs" => stage::COMPUTE,
+            b"lib" => stage::LIBRARY,
+            b"ms" => stage::MESH,
+            b"as" => stage::AMPLIFICATION,
+            _ => return None,
+        };
+        // Version 0.0 means that no validator will see the module, and DXC then follows its newest rules.
+        let validator =
+            version(first("dx.valver"), 0).map_or((1, 0), |it| if it == (0, 0) { (u64::MAX, 0) } else { it });
+        Some(Self { module, stage, model: version(model, 1)?, validator })
+    }
+
+    /// In a library, the first stands for the whole module and has no function.
+    fn entry_points(self) -> &'a [MetadataId] {
+        self.module.named("dx.entryPoints")
+    }
+
+    /// The index of a property's value in the entry point's list.
+    fn property_index(self, entry: MetadataId, tag: u64) -> Option<usize> {
+        let list = self.module.node_at(Some(entry), PROPERTIES);
+        (1..self.module.operands(list).len()).step_by(2).find(|index| self.module.int_at(list, index - 1) == Some(tag))
+    }
+
+    fn property(self, entry: MetadataId, tag: u64) -> Option<MetadataId> {
+        self.module.node_at(self.module.node_at(Some(entry), PROPERTIES), self.property_index(entry, tag)?)
+    }
+
+    fn int_property(self, entry: MetadataId, tag: u64) -> Option<u64> {
+        self.module.int_at(self.module.node_at(Some(entry), PROPERTIES), self.property_index(entry, tag)?)
+    }
+
+    fn stage_of(self, entry: MetadataId) -> u32 {
+        self.int_property(entry, STAGE_TAG).map_or(self.stage, |stage| stage.min(stage::NODE.into()) as u32)
+    }
+
+    pub(super) fn declared_flags(self) -> u64 {
+        self.entry_points().first().and_then(|&entry| self.int_property(entry, FLAGS_TAG)).unwrap_or(0)
+    }
+
+    /// The elements of the input, the output and the patch or primitive signature, by that index.
+    fn elements(self, entry: MetadataId, signature: usize) -> impl Iterator<Item = Option<MetadataId>> {
+        let module = self.module;
+        module.operands(module.node_at(module.node_at(Some(entry), SIGNATURES), signature)).iter().copied()
+    }
+
+    /// Each row of one of the shader's signatures: its semantic's name and index, and whether it has a register.
+    pub(super) fn semantics(self, signature: usize) -> Vec<(&'a [u8], u64, bool)> {
+        let module = self.module;
+        let elements = self.entry_points().iter().take(1).flat_map(|&entry| self.elements(entry, signature));
+        let rows = |element| {
+            let (name, indices) = (module.string_at(element, 1).unwrap_or_default(), module.node_at(element, 4));
+            let is_placed = module.int_at(element, 8).is_some_and(|row| row != u64::from(u32::MAX));
+            (0..module.operands(indices).len())
+                .filter_map(move |row| Some((name, module.int_at(indices, row)?, is_placed)))
+        };
+        elements.flat_map(rows).collect()
+    }
+
+    fn resources_of(self, class: usize) -> &'a [Option<MetadataId>] {
+        self.module.operands(self.module.node_at(self.module.named("dx.resources").first().copied(), class))
+    }
+
+    /// In the order of the container's tables.
+    fn resources(self) -> impl Iterator<Item = Option<MetadataId>> {
+        [CONSTANT_BUFFERS, SAMPLERS, SRVS, UAVS].into_iter().flat_map(move |class| self.resources_of(class)).copied()
+    }
+
+    /// The register space and the first register of each resource.
+    pub(super) fn bindings(self) -> impl Iterator<Item = [u32; 2]> {
+        self.resources().map(move |resource| [3, 4].map(|at| self.module.int_at(resource, at).unwrap_or(0) as u32))
+    }
+
+    /// The global that stands for a resource. Since shader model 6.6 it holds a handle, and is cast to the HLSL type.
+    fn symbol_of(self, resource: Option<MetadataId>) -> Option<Value> {
+        match self.module.value_at(resource, 1)? {
+            Value::Constant(id)
+                if let ConstantKind::Expression(Operation::Cast(_), operands) = &self.module[id].kind =>
+            {
+                Some(operands[0])
+            }
+            symbol => Some(symbol),
+        }
+    }
+}
+
+/// Brings the declared flags from what the code needed `before` up to date with what it needs now.
+pub(super) fn update_flags(module: &mut Module, before: &Needs, after: &Needs) {
+    let Some(shader) = Shader::of(module) else { return };
+    let (old, stage) = (shader.declared_flags(), shader.stage);
+    let new = flags::follow(old, before.flags, after.flags);
+    let Some(&entry) = shader.entry_points().first().filter(|_| new != old) else { return };
+    tracing::debug!("the shader flags change from {old:#x} to {new:#x}");
+
+    // The list may be shared with other metadata, so the entry point gets a new one.
+    let index = shader.property_index(entry, FLAGS_TAG);
+    let mut operands = module.operands(module.node_at(Some(entry), PROPERTIES)).to_vec();
+    let property = [module.add_int_metadata(32, FLAGS_TAG), module.add_int_metadata(64, new)].map(Some);
+    operands.splice(index.map_or(0..0, |index| index - 1..index + 1), property.into_iter().filter(|_| new != 0));
+    let list = (!operands.is_empty()).then(|| module.add_metadata(Metadata::Tuple { distinct: false, operands }));
+    module.set_at(entry, PROPERTIES, list);
+
+    if old & !new & flags::VIEW_ID != 0 {
+        view_id::drop_masks(module, stage);
+    }
+}
