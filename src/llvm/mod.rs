@@ -1,5 +1,6 @@
 //! LLVM's in-memory IR, and the passes on it.
 
+mod combine;
 pub(crate) mod dx_op;
 mod effects;
 #[cfg(feature = "llvm14")]
