@@ -2,6 +2,7 @@
 
 mod cases;
 mod differential;
+mod four_passes;
 mod lavapipe;
 mod pipeline;
 mod random_glsl;
