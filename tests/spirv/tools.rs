@@ -42,6 +42,11 @@ pub fn assemble(text: &str, env: &str) -> Outcome<Vec<u8>> {
     convert("spirv-as", &["--target-env", env], "input.spvasm", text.as_bytes())
 }
 
+/// For SPIR-V 1.3, where an id like `%7` gets that number.
+pub fn assemble_keeping_numbers(text: &str) -> Vec<u8> {
+    convert("spirv-as", &["--target-env", "spv1.3", "--preserve-numeric-ids"], "input.spvasm", text.as_bytes()).unwrap()
+}
+
 pub fn disassemble(module: &[u8]) -> String {
     let text = convert("spirv-dis", &["--no-header", "--no-indent"], "input.spv", module).unwrap();
     String::from_utf8(text).unwrap()

@@ -55,7 +55,7 @@ impl Checker<'_> {
         let nest = self.structure.inside(block);
         let op = module.op(branch);
         module.require(
-            nest.continuing == Id::NONE || !(op.is_return() || op.is_abort()),
+            nest.continuing == Id::NONE || op.is_branch(),
             branch,
             "it is in a continue construct",
         )?;

@@ -72,7 +72,8 @@ fn check_declaration(module: &Module, inst: Id) -> Result<(), Error> {
 }
 
 fn check_depth(module: &Module, inst: Id, depths: &mut IdMap<u32>) -> Result<(), Error> {
-    if module.op(inst).is_type() || matches!(module.op(inst), Op::ConstantComposite | Op::SpecConstantComposite) {
+    let op = module.op(inst);
+if (op.is_type() && !matches!(op, Op::TypePointer | Op::TypeFunction)) || matches!(op, Op::ConstantComposite | Op::SpecConstantComposite) {
         let depth = module.args(inst).filter_map(|id| depths.get(&id)).max().map_or(0, |inner| inner + 1);
         if depth > limits::TYPE_DEPTH {
             return Err(
