@@ -154,14 +154,6 @@ impl Module {
             self.set_branch(body, target);
             self.set_arg(merge, 1, target);
         }
-        // Only a loop header may branch two ways without a merge block when neither way leaves the construct.
-        let exits = [self.merge_block(header), self.continue_target(header)];
-        let targets: SmallVec<[Id; 2]> = self.successors(body).filter(|&to| !exits.contains(&Some(to))).collect();
-        if targets.len() == 2 && targets[0] != targets[1] {
-            let never = self.insert_block(At::After(body));
-            self.set_terminator(never, Op::Unreachable, &[]);
-            self.insert(At::End(body), Op::SelectionMerge, Id::NONE, &[Ref(never), Literal(0)]);
-        }
         body
     }
 
@@ -252,57 +244,22 @@ impl Module {
     pub(crate) fn order_blocks(&mut self, function: Id) {
         let flow = Flow::structural(self, function);
         let stray = flow.blocks().iter().copied().filter(|&block| !flow.is_reachable(block));
-        for block in flow.reverse_postorder().chain(stray) {
-            self.move_to(block, At::End(function));
+        let order: Vec<Id> = flow.reverse_postorder().chain(stray).collect();
+        if order != flow.blocks() {
+            order.into_iter().for_each(|block| self.move_to(block, At::End(function)));
         }
     }
 
     /// Like [`Module::order_blocks`], but only if a block comes before its dominator. Says whether one did.
     pub(crate) fn restore_block_order(&mut self, function: Id) -> bool {
-        let is_needed = !self.blocks_are_in_order(function);
+        if self.next(self.entry_block(function)).is_none() {
+            return false;
+        }
+        let tree = &Flow::new(self, function).dominators;
+        let is_needed = tree.preorder().iter().any(|&block| tree.immediate(block) > Some(block));
         if is_needed {
             self.order_blocks(function);
         }
         is_needed
-    }
-
-    /// Whether each block but the first has an earlier predecessor or header, which puts it after its dominators.
-    fn blocks_are_in_order(&self, function: Id) -> bool {
-        self.blocks(function).skip(1).all(|block| {
-            let is_earlier = |user: Id| self.precedes(self.parent(user), block);
-            let mut branches = self.users(block).filter(|&user| self.op(user).is_branch()).peekable();
-            (branches.peek().is_none() || branches.any(is_earlier))
-                && self
-                    .users(block)
-                    .filter(|&user| self.op(user).is_merge())
-                    .all(|merge| is_earlier(merge) || self.parent(merge) == block)
-        })
-    }
-
-    /// Older producers let one block be both a construct's merge block and an outer loop's continue target, which
-    /// SPIR-V no longer allows. Gives each such construct a merge block of its own.
-    pub(super) fn separate_merges_from_continues(&mut self, function: Id) {
-        let shared = |header: Id| {
-            let merge = self.merge_block(header)?;
-            self.header_continuing_at(merge).filter(|&outer| outer != header && outer != merge).map(|_| (header, merge))
-        };
-        let cases: Vec<(Id, Id)> = self.blocks(function).filter_map(shared).collect();
-        if cases.is_empty() {
-            return;
-        }
-        let flow = Flow::structural(self, function);
-        for (header, target) in cases {
-            let own = if self.continue_target(header).is_some() {
-                let inner = |&from: &Id| flow.dominates(header, from) && !flow.dominates(target, from);
-                let sources: Vec<Id> = self.predecessors(target).into_iter().filter(inner).collect();
-                self.funnel(&sources, target)
-            } else {
-                // From a selection, the same branches are valid as continues.
-                let never = self.insert_block(At::Before(target));
-                self.set_terminator(never, Op::Unreachable, &[]);
-                never
-            };
-            self.set_arg(self.last_open(header), 0, own);
-        }
     }
 }

@@ -1,12 +1,57 @@
 //! The edges and dominators of one function, as they were when asked for.
 //!
 //! A `Flow` stays true while instructions come and go, and turns stale with the first change to a block or a branch.
+//! Until then, asking for it again costs nothing.
+
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use super::prelude::*;
 use crate::analysis::place::{self, Before, Layout};
 use crate::analysis::{BlockIndex, Cfg, Dominators};
 
-pub(crate) struct Flow {
+/// What has been computed for each function since its control flow last changed.
+#[derive(Default)]
+pub(super) struct Cache(RefCell<IdMap<Cached>>);
+
+#[derive(Default)]
+pub(super) struct Cached {
+    real: Option<Flow>,
+    structural: Option<Flow>,
+    pub(super) structure: Option<Structure>,
+}
+
+impl Cache {
+    pub(super) fn forget(&self, function: Id) {
+        self.0.borrow_mut().remove(&function);
+    }
+
+    pub(super) fn get<T: Clone>(
+        &self,
+        function: Id,
+        slot: fn(&mut Cached) -> &mut Option<T>,
+        compute: impl FnOnce() -> T,
+    ) -> T {
+        let known = slot(self.0.borrow_mut().entry(function).or_default()).clone();
+        known.unwrap_or_else(|| {
+            let value = compute();
+            slot(self.0.borrow_mut().entry(function).or_default()).insert(value).clone()
+        })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Flow(Rc<Graph>);
+
+impl std::ops::Deref for Flow {
+    type Target = Graph;
+
+    fn deref(&self) -> &Graph {
+        &self.0
+    }
+}
+
+pub(crate) struct Graph {
     blocks: Vec<Id>,
     indices: IdMap<BlockIndex>,
     pub(crate) cfg: Cfg,
@@ -15,13 +60,13 @@ pub(crate) struct Flow {
 
 impl Flow {
     pub(crate) fn new(module: &Module, function: Id) -> Self {
-        Self::with_edges(module, function, false)
+        module.graphs.get(function, |cached| &mut cached.real, || Self::with_edges(module, function, false))
     }
 
     /// With an edge from each header to its merge block and continue target, as the rules of structure count them.
     /// Reverse postorder then lists each construct in one piece.
     pub(crate) fn structural(module: &Module, function: Id) -> Self {
-        Self::with_edges(module, function, true)
+        module.graphs.get(function, |cached| &mut cached.structural, || Self::with_edges(module, function, true))
     }
 
     fn with_edges(module: &Module, function: Id, structural: bool) -> Self {
@@ -30,7 +75,7 @@ impl Flow {
         let mut edges = Vec::with_capacity(2 * blocks.len());
         let mut last_source = vec![BlockIndex::MAX; blocks.len()];
         for (&block, from) in blocks.iter().zip(0..) {
-            let merge = module.merge_instruction(block).filter(|_| structural).unwrap_or(Id::NONE);
+            let merge = if structural { module.merge_instruction(block).unwrap_or(Id::NONE) } else { Id::NONE };
             let declared = [module.arg(merge, 1), module.arg(merge, 0)];
             let taken = module.successors(block).filter(|target| !declared.contains(target));
             for to in taken.chain(declared.into_iter().filter_map(Id::some)).filter_map(|target| indices.get(&target)) {
@@ -40,7 +85,7 @@ impl Flow {
             }
         }
         let cfg = Cfg::new(blocks.len(), &edges);
-        Self { dominators: Dominators::new(&cfg), cfg, blocks, indices }
+        Self(Rc::new(Graph { dominators: Dominators::new(&cfg), cfg, blocks, indices }))
     }
 
     /// Every block, reachable or not, in layout order. A block's position here is its index.

@@ -41,15 +41,28 @@ impl<'a> Joins<'a> {
 
     /// The iterated dominance frontier of `writers`, as far as it lies strictly below `top`.
     pub(crate) fn of(&mut self, writers: impl IntoIterator<Item = Id>, top: Id) -> Vec<Id> {
-        self.queries += 1;
         let top = self.span(top);
-        let below = top.start.saturating_add(1)..top.end;
+        self.filtered(writers, |span| span.start > top.start && span.start < top.end)
+    }
+
+    /// The iterated dominance frontier of `writer`, as far as it can be reached without passing a dominator of `writer`.
+    pub(crate) fn beyond(&mut self, writer: Id) -> Vec<Id> {
+        let position = self.position(writer);
+        self.filtered([writer], |span| !span.contains(&position))
+    }
+
+    fn filtered(
+        &mut self,
+        writers: impl IntoIterator<Item = Id>,
+        admits: impl Fn(&std::ops::Range<u32>) -> bool,
+    ) -> Vec<Id> {
+        self.queries += 1;
         let mut pending: Vec<BlockIndex> = writers.into_iter().filter_map(|block| self.flow.index(block)).collect();
         pending.dedup();
         let mut joins = Vec::new();
         while let Some(block) = pending.pop() {
             for &join in &self.frontiers[block as usize] {
-                if below.contains(&self.spans[join as usize].start)
+                if admits(&self.spans[join as usize])
                     && std::mem::replace(&mut self.found_by[join as usize], self.queries) != self.queries
                 {
                     joins.push(self.flow.block(join));

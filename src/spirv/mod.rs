@@ -16,6 +16,7 @@ mod interface;
 mod joins;
 mod limits;
 mod memory;
+mod modernise;
 mod module;
 pub(crate) mod passes;
 mod path;

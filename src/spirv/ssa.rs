@@ -3,11 +3,9 @@
 //! The edits may add paths around a definition, but none on which its uses really run. So the value may be undefined
 //! on each of those paths.
 
-use smallvec::SmallVec;
-
+use super::joins::{Joins, Nearest};
 use super::module::Use;
 use super::prelude::*;
-use crate::analysis::BlockIndex;
 
 /// Gives phis to each value that no longer dominates its uses. Pointers and images, which cannot pass through a phi,
 /// are computed again where they are used.
@@ -19,8 +17,8 @@ pub(crate) fn repair(module: &mut Module, function: Id) {
         return;
     }
     pending.reverse();
-    let frontiers = flow.frontiers();
-    let (joins, stand_ins, spills) = Default::default();
+    let joins = Joins::new(&flow);
+    let (frontiers, stand_ins, spills) = Default::default();
     let mut repair = Repair { module, function, flow: &flow, frontiers, pending, joins, stand_ins, spills };
     while let Some(broken) = repair.pending.pop() {
         let value = repair.module.arg(broken.user, broken.index);
@@ -43,10 +41,10 @@ struct Repair<'a> {
     module: &'a mut Module,
     function: Id,
     flow: &'a Flow,
-    frontiers: Vec<SmallVec<[BlockIndex; 4]>>,
+    joins: Joins<'a>,
     pending: Vec<Use>,
     /// For a defining block, the blocks where its values may need a phi.
-    joins: IdMap<Vec<BlockIndex>>,
+    frontiers: IdMap<Nearest>,
     /// For a value and a block, the phi or copy that stands for it there.
     stand_ins: rustc_hash::FxHashMap<(Id, Id), Id>,
     /// For a handle that cannot be computed again, the variable that carries it.
@@ -109,23 +107,12 @@ impl Repair<'_> {
 
     /// The nearest dominator of `block` in the iterated dominance frontier of `home`.
     fn nearest_join(&mut self, home: Id, block: Id) -> Option<Id> {
-        let (tree, start, block) = (&self.flow.dominators, self.flow.index(home)?, self.flow.index(block)?);
-        let joins = self.joins.entry(home).or_insert_with(|| {
-            let mut seen = rustc_hash::FxHashSet::default();
-            let (mut joins, mut pending) = (Vec::new(), vec![start]);
-            while let Some(next) = pending.pop() {
-                // From a dominator of the definition, every real path to a use defines the value afresh.
-                for &join in self.frontiers[next as usize].iter().filter(|&&join| !tree.dominates(join, start)) {
-                    if seen.insert(join) {
-                        joins.push(join);
-                        pending.push(join);
-                    }
-                }
-            }
-            joins
+        let nearest = self.frontiers.entry(home).or_insert_with(|| {
+            // From a dominator of the definition, every real path to a use defines the value afresh.
+            let blocks = self.joins.beyond(home);
+            self.joins.index(blocks)
         });
-        let above = joins.iter().copied().filter(|&join| tree.dominates(join, block));
-        above.reduce(|a, b| if tree.dominates(a, b) { b } else { a }).map(|join| self.flow.block(join))
+        self.joins.nearest(nearest, block)
     }
 }
 

@@ -15,15 +15,20 @@ pub(crate) struct Nest {
     pub(crate) depth: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Structure {
     /// The structural graph, in which merge blocks and continue targets are reachable if their header is.
     pub(crate) flow: Flow,
     /// For each block, what lies around it, and the same with the construct that it heads.
-    nests: Vec<(Nest, Nest)>,
+    nests: std::rc::Rc<Vec<(Nest, Nest)>>,
 }
 
 impl Structure {
     pub(crate) fn new(module: &Module, function: Id) -> Self {
+        module.graphs.get(function, |cached| &mut cached.structure, || Self::compute(module, function))
+    }
+
+    fn compute(module: &Module, function: Id) -> Self {
         let flow = Flow::structural(module, function);
         let mut nests = vec![(Nest::default(), Nest::default()); flow.blocks().len()];
         for &index in flow.dominators.reverse_postorder() {
@@ -39,7 +44,7 @@ impl Structure {
             });
             nests[index as usize] = (around, entered(module, block, around));
         }
-        Self { flow, nests }
+        Self { flow, nests: nests.into() }
     }
 
     /// The constructs around `block`, without the one that it heads.

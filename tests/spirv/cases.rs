@@ -69,8 +69,9 @@ impl Case {
 
     fn check_output(&self, input: &[u8], flags: &[&str], output: &[u8], listing: &str) -> Outcome<()> {
         let illegal = self.says("illegal-input");
-        if illegal {
-            require(tools::validate(input, self.env()).is_err(), "the input is legal already")?;
+        match tools::validate(input, self.env()) {
+            Ok(()) => require(!illegal, "the input is legal already")?,
+            Err(fault) => require(illegal, &format!("the input is invalid: {fault}"))?,
         }
         tools::validate(output, self.env())?;
         if self.text.contains("; CHECK") {

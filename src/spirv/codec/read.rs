@@ -23,7 +23,7 @@ impl Module {
         module.edited = false;
         module.verify_definitions()?;
         for function in module.editable_functions() {
-            module.separate_merges_from_continues(function);
+            crate::spirv::modernise::function(&mut module, function);
         }
         Ok(module)
     }

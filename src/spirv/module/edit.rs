@@ -27,6 +27,8 @@ impl Module {
     /// A fresh id, which can be used before it is given to [`Module::define`] and [`Module::move_to`].
     pub(crate) fn reserve(&mut self) -> Id {
         self.nodes.push(Node::default());
+        self.usage.push(Default::default());
+        self.ranks.push(0);
         Id(self.nodes.len() as u32 - 1)
     }
 
@@ -78,7 +80,8 @@ impl Module {
     pub(crate) fn set_location(&mut self, inst: Id, location: Location) {
         if inst != Id::NONE && self.location(inst) != location {
             self.edited = true;
-            self.node_mut(inst).location = location;
+            self.locations.resize(self.locations.len().max(inst.index() + 1), Location::default());
+            self.locations[inst.index()] = location;
         }
     }
 
@@ -86,7 +89,7 @@ impl Module {
     pub(crate) fn clear_locations(&mut self) -> bool {
         let markers: Vec<Id> = self.section(Section::Locations).collect();
         markers.iter().for_each(|&marker| self.remove(marker));
-        self.nodes.iter_mut().for_each(|node| node.location = Location::default());
+        self.locations.clear();
         !markers.is_empty()
     }
 

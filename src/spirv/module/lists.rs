@@ -60,7 +60,6 @@ impl Module {
     }
 
     fn link(&mut self, inst: Id, parent: Id, next: Id) {
-        self.edited = true;
         let previous = next.some().map_or(self.node(parent).last_child, |next| self.node(next).previous);
         let node = self.node_mut(inst);
         (node.parent, node.previous, node.next) = (parent, previous, next);
@@ -70,16 +69,18 @@ impl Module {
             self.node_mut(parent).last_leader = inst;
         }
         self.give_rank(inst);
+        self.note_edit(inst);
     }
 
     /// Takes `inst` out of its list, with its operands and uses intact.
     pub(super) fn detach(&mut self, inst: Id) {
-        let node = self.node_mut(inst);
-        let [parent, previous, next] = [&mut node.parent, &mut node.previous, &mut node.next].map(std::mem::take);
-        if parent == Id::NONE {
+        if !self.is_alive(inst) {
             return;
         }
-        self.edited = true;
+        self.note_edit(inst);
+        let node = self.node_mut(inst);
+        let [parent, previous, next] = [&mut node.parent, &mut node.previous, &mut node.next].map(std::mem::take);
+
         *self.forward_link(parent, previous) = next;
         *self.backward_link(parent, next) = previous;
         if self.node(parent).last_leader == inst {
@@ -98,12 +99,12 @@ impl Module {
     /// Dietz and Sleator's relabelling: spreads the shortest run of `n` instructions that has more than `n²` ranks to
     /// share, which takes logarithmic time, amortised.
     fn give_rank(&mut self, inst: Id) {
-        let floor = self.node(self.node(inst).previous).rank;
+        let floor = self.ranks[self.node(inst).previous.index()];
         let (mut count, mut after) = (1, self.node(inst).next);
-        while after != Id::NONE && self.node(after).rank - floor <= count * count {
+        while after != Id::NONE && self.ranks[after.index()] - floor <= count * count {
             (count, after) = (count + 1, self.node(after).next);
         }
-        let room = after.some().map(|after| (self.node(after).rank - floor) / (count + 1));
+        let room = after.some().map(|after| (self.ranks[after.index()] - floor) / (count + 1));
         let step = match room {
             Some(room) if count == 1 => room.min(STEP),
             Some(room) => room,
@@ -111,7 +112,7 @@ impl Module {
         };
         let mut current = inst;
         for position in 1..=count {
-            self.node_mut(current).rank = floor + position * step;
+            self.ranks[current.index()] = floor + position * step;
             current = self.node(current).next;
         }
     }

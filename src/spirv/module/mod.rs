@@ -161,6 +161,7 @@ impl ExtSet {
     }
 }
 
+/// What a walk over the code reads. The rest is in tables of its own, so that more of a large module stays in cache.
 #[derive(Clone, Default)]
 struct Node {
     op: Op,
@@ -168,18 +169,12 @@ struct Node {
     /// Whether some of its words have no known meaning.
     opaque: bool,
     ty: Id,
-    /// Its operands are `length` of the `capacity` slots from `start`.
+    /// Its operands are the `length` slots from `start`.
     start: u32,
     length: u32,
-    capacity: u32,
-    /// The first slot in each list of the operands that name it.
-    first_use: [u32; 3],
-    location: Location,
     parent: Id,
     previous: Id,
     next: Id,
-    /// Grows along a list, with gaps.
-    rank: u64,
     first_child: Id,
     last_child: Id,
     /// The last phi, variable or parameter among its children.
@@ -209,9 +204,15 @@ pub(super) struct Input {
 
 pub(crate) struct Module {
     nodes: Vec<Node>,
+    usage: Vec<uses::Usage>,
+    /// They grow along each list, with gaps.
+    ranks: Vec<u64>,
+    /// Empty for a module with no lines and scopes.
+    locations: Vec<Location>,
     operands: Vec<Operand>,
     links: Vec<uses::Link>,
     interned: FxHashMap<(Op, Id, Operands), Id>,
+    pub(super) graphs: super::flow::Cache,
     pub(super) input: Input,
     /// Until this is set, the module is written as it was read.
     pub(super) edited: bool,
@@ -225,8 +226,10 @@ impl Module {
         // Slot zero ends the lists of uses.
         operands.push(Operand::Literal(0));
         links.push(uses::Link::default());
-        let nodes = vec![Node::default(); FIRST_INSTRUCTION + input.origins.len()];
-        Self { nodes, operands, links, interned: FxHashMap::default(), input, edited: false }
+        let count = FIRST_INSTRUCTION + input.origins.len();
+        let (nodes, usage, ranks) = (vec![Node::default(); count], vec![uses::Usage::default(); count], vec![0; count]);
+        let (locations, interned, graphs) = Default::default();
+        Self { nodes, usage, ranks, locations, operands, links, interned, graphs, input, edited: false }
     }
 
     fn node(&self, id: Id) -> &Node {
@@ -235,6 +238,15 @@ impl Module {
 
     fn node_mut(&mut self, id: Id) -> &mut Node {
         &mut self.nodes[id.index()]
+    }
+
+    /// Every edit ends up here, before the instruction leaves its place or after it takes a new one.
+    fn note_edit(&mut self, inst: Id) {
+        self.edited = true;
+        let op = self.op(inst);
+        if op == Op::Label || op.is_merge() || op.is_branch() {
+            self.graphs.forget(self.function_of(inst).unwrap_or(Id::NONE));
+        }
     }
 
     /// One more than the largest [`Id::index`] so far.
@@ -289,7 +301,7 @@ impl Module {
     }
 
     pub(crate) fn location(&self, inst: Id) -> Location {
-        self.node(inst).location
+        self.locations.get(inst.index()).copied().unwrap_or_default()
     }
 
     /// All that must exist for `inst` to be written: its type, its operands and its location.
@@ -348,7 +360,7 @@ impl Module {
 
     /// Whether `a` comes strictly before `b`, in the list that holds both.
     pub(crate) fn precedes(&self, a: Id, b: Id) -> bool {
-        self.node(a).rank < self.node(b).rank
+        self.ranks[a.index()] < self.ranks[b.index()]
     }
 
     /// The instructions of a block, without its label; or the parameters and labels of a function.

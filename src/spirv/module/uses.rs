@@ -11,6 +11,14 @@ pub(crate) struct Use {
     pub(crate) index: usize,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    /// The first slot in each list of the operands that name an instruction.
+    first: [u32; 3],
+    /// The slots set aside for its own operands.
+    capacity: u32,
+}
+
 /// An operand's place in a list of uses.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Link {
@@ -39,7 +47,7 @@ impl Module {
     }
 
     pub(crate) fn is_used(&self, id: Id) -> bool {
-        self.node(id).first_use[List::Real as usize] != 0
+        self.usage[id.index()].first[List::Real as usize] != 0
     }
 
     pub(crate) fn debug_uses(&self, id: Id) -> impl Iterator<Item = Use> {
@@ -52,7 +60,7 @@ impl Module {
     }
 
     fn walk(&self, id: Id, list: List) -> impl Iterator<Item = Use> {
-        let mut slot = self.node(id).first_use[list as usize];
+        let mut slot = self.usage[id.index()].first[list as usize];
         std::iter::from_fn(move || {
             let link = self.links[slot as usize];
             let found =
@@ -78,7 +86,7 @@ impl Module {
     pub(super) fn add_use(&mut self, user: Id, index: usize) {
         let Some((id, list)) = self.list_of(user, index) else { return };
         let slot = self.node(user).start + index as u32;
-        let next = std::mem::replace(&mut self.node_mut(id).first_use[list as usize], slot);
+        let next = std::mem::replace(&mut self.usage[id.index()].first[list as usize], slot);
         self.links[slot as usize] = Link { user, previous: 0, next };
         if next != 0 {
             self.links[next as usize].previous = slot;
@@ -89,7 +97,7 @@ impl Module {
         let Some((id, list)) = self.list_of(user, index) else { return };
         let Link { previous, next, .. } = self.links[self.node(user).start as usize + index];
         match previous {
-            0 => self.node_mut(id).first_use[list as usize] = next,
+            0 => self.usage[id.index()].first[list as usize] = next,
             _ => self.links[previous as usize].next = next,
         }
         if next != 0 {
@@ -99,7 +107,12 @@ impl Module {
 
     pub(crate) fn set_operand(&mut self, user: Id, index: usize, operand: Operand) {
         if self.operands(user).get(index).is_some_and(|&old| old != operand) {
-            self.edited = true;
+            // A new condition changes no edge.
+            if index == 0 && matches!(self.op(user), Op::BranchConditional | Op::Switch) {
+                self.edited = true;
+            } else {
+                self.note_edit(user);
+            }
             self.drop_use(user, index);
             let slot = self.node(user).start as usize + index;
             self.operands[slot] = operand;
@@ -118,7 +131,7 @@ impl Module {
         }
         let node = self.node_mut(inst);
         node.length = node.length.min(length as u32);
-        self.edited = true;
+        self.note_edit(inst);
     }
 
     pub(crate) fn push_operands(&mut self, inst: Id, operands: &[Operand]) {
@@ -126,7 +139,7 @@ impl Module {
             return;
         }
         let length = self.operands(inst).len();
-        if length + operands.len() > self.node(inst).capacity as usize {
+        if length + operands.len() > self.usage[inst.index()].capacity as usize {
             self.relocate(inst, 2 * length + operands.len());
         }
         let node = self.node_mut(inst);
@@ -136,7 +149,7 @@ impl Module {
         for index in length..length + operands.len() {
             self.add_use(inst, index);
         }
-        self.edited = true;
+        self.note_edit(inst);
     }
 
     fn relocate(&mut self, inst: Id, capacity: usize) {
@@ -145,8 +158,8 @@ impl Module {
         self.operands.extend_from_within(old..old + length);
         self.operands.resize(start + capacity, Operand::Literal(0));
         self.links.resize(start + capacity, Link::default());
-        let node = self.node_mut(inst);
-        (node.start, node.capacity) = (start as u32, capacity as u32);
+        self.node_mut(inst).start = start as u32;
+        self.usage[inst.index()].capacity = capacity as u32;
         (0..length).for_each(|index| self.add_use(inst, index));
     }
 

@@ -43,7 +43,9 @@ pub(super) fn merge(module: &mut Module, function: Id, options: &Options) -> boo
         set_return(module, exit, Some(value));
     }
     module.order_blocks(function);
-    module.move_to(exit, At::End(function));
+    if module.next(exit).is_some() {
+        module.move_to(exit, At::End(function));
+    }
     if needs_repair {
         ssa::repair(module, function);
     }

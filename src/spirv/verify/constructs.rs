@@ -54,11 +54,7 @@ impl Checker<'_> {
         let branch = module.terminator(block);
         let nest = self.structure.inside(block);
         let op = module.op(branch);
-        module.require(
-            nest.continuing == Id::NONE || op.is_branch(),
-            branch,
-            "it is in a continue construct",
-        )?;
+        module.require(nest.continuing == Id::NONE || op.is_branch(), branch, "it is in a continue construct")?;
         let exits = [
             module.merge_block(nest.header),
             module.merge_block(nest.breakable),

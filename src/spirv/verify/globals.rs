@@ -73,7 +73,9 @@ fn check_declaration(module: &Module, inst: Id) -> Result<(), Error> {
 
 fn check_depth(module: &Module, inst: Id, depths: &mut IdMap<u32>) -> Result<(), Error> {
     let op = module.op(inst);
-if (op.is_type() && !matches!(op, Op::TypePointer | Op::TypeFunction)) || matches!(op, Op::ConstantComposite | Op::SpecConstantComposite) {
+    if (op.is_type() && !matches!(op, Op::TypePointer | Op::TypeFunction))
+        || matches!(op, Op::ConstantComposite | Op::SpecConstantComposite)
+    {
         let depth = module.args(inst).filter_map(|id| depths.get(&id)).max().map_or(0, |inner| inner + 1);
         if depth > limits::TYPE_DEPTH {
             return Err(
