@@ -8,5 +8,8 @@ mod oracle;
 mod property;
 mod random;
 mod reduce;
+#[allow(dead_code, reason = "only the patterns are read here")]
+#[path = "../../build/rules/mod.rs"]
+mod rules;
 mod shaders;
 mod syntax;

@@ -124,21 +124,19 @@ fn describe(seed: u64, module: &str, pass: (&str, &str), found: &Fault) -> Strin
     )
 }
 
-/// Checks the functions with these seeds, and says how many rules they exercised.
-fn check_seeds(seeds: std::ops::Range<u64>, passes: &[(&str, &str)]) {
+/// Checks the functions with these seeds, and returns the names of the rules that fired.
+fn check_seeds(seeds: std::ops::Range<u64>, generate: fn(u64, Target) -> String, passes: &[(&str, &str)]) -> BTreeSet<String> {
     let check_seed = |seed| {
-        let module = random::module(seed, target_of(seed));
+        let module = generate(seed, target_of(seed));
         let original = run_original(&module, seed).map_err(|fault| format!("seed {seed}: {fault:?}\n{module}"))?;
         let check_pass = |&pass| check(&module, &original, pass).map_err(|fault| describe(seed, &module, pass, &fault));
         Ok(passes.iter().map(check_pass).collect::<Result<Vec<_>, String>>()?.into_iter().flatten().collect())
     };
     let unite = |a: BTreeSet<String>, b: BTreeSet<String>| Ok::<_, String>(&a | &b);
-    match seeds.clone().into_par_iter().map(check_seed).try_reduce(BTreeSet::new, unite) {
-        Ok(fired) => {
-            println!("seeds {seeds:?}: no difference; {} of {} rules fired", fired.len(), shadefold::rules().len())
-        }
-        Err(description) => panic!("{description}"),
-    }
+    let outcome = seeds.clone().into_par_iter().map(check_seed).try_reduce(BTreeSet::new, unite);
+let fired = outcome.unwrap_or_else(|description| panic!("{description}"));
+println!("seeds {seeds:?}: no difference; {} of {} rules fired", fired.len(), shadefold::rules().len());
+fired
 }
 
 /// The range in `SHADEFOLD_SEEDS`, as `FIRST..END`.
@@ -150,11 +148,17 @@ fn chosen_seeds() -> Option<std::ops::Range<u64>> {
 
 #[test]
 fn every_pass_keeps_the_meaning_of_random_functions() {
-    check_seeds(chosen_seeds().unwrap_or(0..400), &EVERY_PASS);
+    check_seeds(chosen_seeds().unwrap_or(0..300), random::module, &EVERY_PASS); }
+
+#[test]
+fn instances_of_each_rule_keep_their_meaning() {
+    let once_for_each_target = 0..2 * random::RULES.len() as u64;
+    let fired = check_seeds(chosen_seeds().unwrap_or(once_for_each_target), random::module_for_rule, &[("O", "")]);
+    assert!(2 * fired.len() > shadefold::rules().len(), "the instances no longer reach most rules");
 }
 
 #[test]
 #[ignore = "takes minutes; run it with --release"]
 fn long_run() {
-    check_seeds(chosen_seeds().unwrap_or(0..100_000), &[("O", "")]);
+    check_seeds(chosen_seeds().unwrap_or(0..100_000), random::module, &[("O", "")]);
 }

@@ -16,7 +16,9 @@ impl Builder {
             4 | 5 => self.sign_test(&a, &b),
             6..=8 if matches!(ty, "i8" | "i16" | "i24" | "i32") => self.widened(&a, &b),
             9 => self.divided_back(&a, &b),
-            _ => self.intrinsic(&a, &b),
+            _ => {
+ let operation = self.choose(&["uadd", "sadd", "usub", "ssub", "umul", "smul"]);
+ self.with_overflow(operation, &a, &b) }
         };
         if self.one_in(2) {
             let (fallback, result) = (self.constant(ty), self.variable(ty));
@@ -25,7 +27,7 @@ impl Builder {
     }
 
     /// An operand that is often known to be small or large, which may decide the check.
-    fn shaped(&mut self, ty: Ty) -> Term {
+    pub(super) fn shaped(&mut self, ty: Ty) -> Term {
         let (value, kind) = (self.variable(ty), kind(ty));
         let shift = self.choose(&[1, 1, 2, kind.width() / 2, kind.width() / 2 - 1]);
         match self.rng.u8(..10) {
@@ -161,13 +163,13 @@ impl Builder {
         self.binary("and", &nonzero, &differs)
     }
 
-    fn intrinsic(&mut self, a: &Term, b: &Term) -> Term {
+    pub(super) fn with_overflow(&mut self, operation: &str, a: &Term, b: &Term) -> Term {
         let (ty, flag) = (a.ty, truth_type(a.ty));
         let pair = format!("{{ {ty}, {flag} }}");
-        let (sign, operation) = (self.choose(&["u", "s"]), self.choose(&["add", "sub", "mul"]));
+        
         let call = self.call(
             &pair,
-            &format!("llvm.{sign}{operation}.with.overflow.{}", overload(ty)),
+            &format!("llvm.{operation}.with.overflow.{}", overload(ty)),
             &[a.clone(), b.clone()],
         );
         let results = self.temporary(call);

@@ -7,6 +7,7 @@ mod checks;
 mod control;
 mod expressions;
 mod memory;
+mod patterns;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -14,6 +15,8 @@ use fastrand::Rng;
 
 use crate::machine::inputs::{edge_float, edge_integer};
 use crate::machine::value::{Kind, Lane};
+
+pub use patterns::RULES;
 
 /// The name of the function in each module.
 pub const FUNCTION: &str = "@f";
@@ -69,6 +72,14 @@ struct Builder {
 /// A module with one random function.
 pub fn module(seed: u64, target: Target) -> String {
     starting_with(seed, target, |_| {})
+}
+
+/// A module whose function holds a few instances of one rule's pattern, and nothing else.
+pub fn module_for_rule(seed: u64, target: Target) -> String {
+    starting_with(seed, target, |builder| {
+        builder.statements_left = 0;
+        (0..4).for_each(|_| builder.instance_of(&RULES[(seed / 2) as usize % RULES.len()]));
+    })
 }
 
 /// A random DXIL function that starts with the check `a + b < a` on two parameters. The sum, [`PLANTED_SUM`], has a
@@ -197,7 +208,8 @@ impl Builder {
     fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         match self.rng.u8(..24) {
-            0..=6 => self.integer_cluster(),
+            0..=3 => self.integer_cluster(),
+4..=6 => { let rule = &RULES[self.rng.usize(..RULES.len())]; self.instance_of(rule); }
             7..=9 => self.overflow_check(),
             10..=12 => self.float_cluster(),
             13..=16 => self.access(),
