@@ -71,7 +71,7 @@ impl Instruction {
         match (self.writes(), self.simple_access()) {
             (Touch::Nothing, _) => false,
             (Touch::Through(_), Some(stored)) => may_overlap(stored, (pointer, ty)),
-            (Touch::Through(other), None) => may_share_object(other, pointer),
+            (Touch::Through(other), None) => may_be_same(object_of(other), object_of(pointer)),
             (Touch::Shared, _) => !object_of(pointer).is_some_and(is_private),
             (Touch::Anything, _) => true,
         }
@@ -95,25 +95,25 @@ pub(crate) fn is_private(object: Value) -> bool {
     object.opcode() == Opcode::Alloca || object.ty().kind() == TypeKind::Pointer(0)
 }
 
-fn may_share_object(a: Value, b: Value) -> bool {
-    object_of(a).zip(object_of(b)).is_none_or(|(a, b)| a == b)
+fn may_be_same(a: Option<Value>, b: Option<Value>) -> bool {
+    a.zip(b).is_none_or(|(a, b)| a == b)
 }
 
 /// Whether two accesses, each a pointer and a type, may have a byte in common.
 pub(crate) fn may_overlap(a: (Value, Type), b: (Value, Type)) -> bool {
-    let (first, second) = (Address::of(a.0, a.1), Address::of(b.0, b.1));
-    if first.row == second.row { first.column == second.column } else { may_share_object(a.0, b.0) }
+    Address::of(a.0, a.1).may_overlap(&Address::of(b.0, b.1))
 }
 
 /// An access as an element of some array. In one row, equal columns are the same place and others do not overlap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Address {
-    pub(crate) row: Row,
-    pub(crate) column: i64,
+    pub(crate) object: Option<Value>,
+    row: Row,
+    column: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Row {
+struct Row {
     accessed: Type,
     indexed: Option<Type>,
     /// The base pointer, the leading indices, and the variable part of the last index.
@@ -126,8 +126,12 @@ impl Address {
     pub(crate) fn of(pointer: Value, accessed: Type) -> Self {
         Self::of_element(pointer, accessed).unwrap_or_else(|| {
             let path = SmallVec::from_slice(&[pointer]);
-            Self { row: Row { accessed, indexed: None, path, variable: None }, column: 0 }
+            Self { object: object_of(pointer), row: Row { accessed, indexed: None, path, variable: None }, column: 0 }
         })
+    }
+
+    pub(crate) fn may_overlap(&self, other: &Self) -> bool {
+        if self.row == other.row { self.column == other.column } else { may_be_same(self.object, other.object) }
     }
 
     fn of_element(gep: Value, accessed: Type) -> Option<Self> {
@@ -142,7 +146,7 @@ impl Address {
         let (variable, column) = split_index(last);
         path.extend(variable);
         let row = Row { accessed, indexed: Some(indexed), path, variable: variable.map(Value::ty) };
-        Some(Self { row, column })
+        Some(Self { object: object_of(gep), row, column })
     }
 }
 

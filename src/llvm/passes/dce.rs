@@ -3,11 +3,13 @@
 //! Everything counts as dead until a side effect is found to need it, so values that only feed each other go too.
 //! The writes to a local array are needed only once a read of it is. Branches and loops all stay.
 
+use std::collections::VecDeque;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::llvm::dx_op::DxOp;
 use crate::llvm::ir::{Block, Function, Instruction, Opcode, Value};
-use crate::llvm::memory::{Address, Touch, is_private, may_overlap, object_of};
+use crate::llvm::memory::{Address, Touch, is_private};
 
 /// How many later stores are remembered while looking for one that overwrites an earlier store.
 const STORE_WINDOW: usize = 32;
@@ -73,34 +75,28 @@ fn accesses(alloca: Instruction) -> Option<(Vec<Instruction>, Vec<Instruction>)>
 
 /// Deletes the stores that a later one in the block overwrites before anything can look.
 fn erase_overwritten(block: Block) -> bool {
-    let mut later: Vec<(Instruction, Address)> = Vec::new();
+    let mut overwritten: VecDeque<Address> = VecDeque::new();
     let mut changed = false;
     for instruction in std::iter::successors(Some(block.terminator()), |instruction| instruction.previous()) {
-        match (instruction.opcode(), instruction.simple_access()) {
-            (Opcode::Store, Some((pointer, ty))) => {
-                let address = Address::of(pointer, ty);
-                if later.iter().any(|(_, overwritten)| *overwritten == address) {
-                    instruction.erase();
-                    changed = true;
-                    continue;
-                }
-                if later.len() == STORE_WINDOW {
-                    later.remove(0);
-                }
-                later.push((instruction, address));
+        let address = instruction.simple_access().map(|(pointer, ty)| Address::of(pointer, ty));
+        match (instruction.opcode(), address) {
+            (Opcode::Store, Some(address)) if overwritten.contains(&address) => {
+                instruction.erase();
+                changed = true;
             }
-            _ if later.is_empty() => {}
-            (_, Some(load)) => {
-                later.retain(|(store, _)| store.simple_access().is_some_and(|store| !may_overlap(store, load)))
+            (Opcode::Store, Some(address)) => {
+                overwritten.push_front(address);
+                overwritten.truncate(STORE_WINDOW);
             }
-            _ => {
-                // A discard can end the invocation before the later store.
-                let reads =
-                    if DxOp::of(instruction) == Some(DxOp::DISCARD) { Touch::Anything } else { instruction.reads() };
-                let is_unseen =
-                    |store: Instruction| reads == Touch::Shared && object_of(store.operand(1)).is_some_and(is_private);
-                later.retain(|&(store, _)| reads == Touch::Nothing || is_unseen(store));
-            }
+            (_, Some(loaded)) => overwritten.retain(|address| !address.may_overlap(&loaded)),
+            _ if overwritten.is_empty() => {}
+            // A discard can end the invocation before the later store.
+            _ if DxOp::of(instruction) == Some(DxOp::DISCARD) => overwritten.clear(),
+            _ => match instruction.reads() {
+                Touch::Nothing => {}
+                Touch::Shared => overwritten.retain(|address| address.object.is_some_and(is_private)),
+                Touch::Through(_) | Touch::Anything => overwritten.clear(),
+            },
         }
     }
     changed

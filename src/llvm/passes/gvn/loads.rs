@@ -7,8 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::BlockIndex;
-use crate::llvm::ir::{Block, Instruction, Type, Value};
-use crate::llvm::memory::{Address, Touch, is_private, may_overlap, object_of};
+use crate::llvm::ir::{Block, Instruction, Value};
+use crate::llvm::memory::{Address, Touch, is_private, object_of};
 use crate::llvm::passes::flow::Flow;
 
 /// A set of partitions.
@@ -16,8 +16,6 @@ type Partitions = u32;
 /// An index into `Memory::history`.
 type Version = u32;
 type Versions = [Version; Partitions::BITS as usize];
-/// A pointer and the type that is read or written there.
-type Access = (Value, Type);
 
 /// Serves the pointers whose object is unknown, so every write touches it.
 const UNKNOWN: u32 = 0;
@@ -30,12 +28,20 @@ const WRITABLE: Partitions = !(1 << CONSTANT);
 /// How many stores a load looks past.
 const MAX_STEPS: usize = 32;
 
+/// An address at a time.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Cell {
+    version: Version,
+    address: Address,
+}
+
 pub(super) struct Memory<'f> {
     flow: &'f Flow,
     partitions: FxHashMap<Value, u32>,
-    /// For a version that one plain store made: the version before it, and the store.
-    history: Vec<Option<(Version, Instruction)>>,
-    known: FxHashMap<(Version, Address), Value>,
+    /// For a version that one plain store made: the version before it, and an index into `stores`.
+    history: Vec<Option<(Version, usize)>>,
+    stores: Vec<Address>,
+    known: FxHashMap<Cell, Value>,
     current: Versions,
     at_end: Vec<Option<Versions>>,
     /// For each block, the partitions that a cycle through it may write.
@@ -49,6 +55,7 @@ impl<'f> Memory<'f> {
             flow,
             partitions: FxHashMap::default(),
             history: vec![None; Partitions::BITS as usize],
+            stores: Vec::new(),
             known: FxHashMap::default(),
             current: std::array::from_fn(|partition| partition as Version),
             at_end: vec![None; flow.blocks.len()],
@@ -82,44 +89,46 @@ impl<'f> Memory<'f> {
         self.at_end[self.flow.index(block) as usize] = Some(self.current);
     }
 
-    /// The value that a load would give, if one is at hand in `block`.
-    pub(super) fn content(&mut self, access: Access, block: Block) -> Option<Value> {
-        let key = self.key(access);
-        let value = *self.known.get(&key)?;
-        value.as_instruction().is_none_or(|source| self.flow.dominates(source.block(), block)).then_some(value)
-    }
-
-    pub(super) fn note_load(&mut self, load: Instruction) {
-        let key = self.key((load.operand(0), load.ty()));
-        self.known.insert(key, load.value());
-    }
-
-    pub(super) fn note_writes(&mut self, instruction: Instruction) {
-        let written = self.written_by(instruction);
-        let stored = instruction.simple_access();
-        self.advance(written, stored.map(|_| instruction));
-        if let Some(access) = stored.filter(|&(pointer, _)| written & 1 << self.partition(pointer) != 0) {
-            let key = self.key(access);
-            self.known.insert(key, instruction.operand(0));
-        }
-    }
-
     /// The address, with the oldest version in reach that holds the same value there.
-    fn key(&mut self, access: Access) -> (Version, Address) {
-        let partition = self.partition(access.0);
+    pub(super) fn cell(&mut self, address: Address) -> Cell {
+        let partition = self.partition(address.object);
         let mut version = self.current[partition as usize];
         for _ in 0..MAX_STEPS {
             match self.history[version as usize] {
-                Some((before, store)) if store.simple_access().is_some_and(|store| !may_overlap(store, access)) => {
-                    version = before
-                }
+                Some((before, store)) if !self.stores[store].may_overlap(&address) => version = before,
                 _ => break,
             }
         }
-        (version, Address::of(access.0, access.1))
+        Cell { version, address }
     }
 
-    fn advance(&mut self, mut partitions: Partitions, store: Option<Instruction>) {
+    /// The value that a load would give, if one is at hand in `block`.
+    pub(super) fn content(&self, cell: &Cell, block: Block) -> Option<Value> {
+        let value = *self.known.get(cell)?;
+        value.as_instruction().is_none_or(|source| self.flow.dominates(source.block(), block)).then_some(value)
+    }
+
+    pub(super) fn note_load(&mut self, cell: Cell, load: Instruction) {
+        self.known.insert(cell, load.value());
+    }
+
+    pub(super) fn note_store(&mut self, Cell { address, .. }: Cell, store: Instruction) {
+        let written = self.written_by(store);
+        self.advance(written, Some(self.stores.len()));
+        self.stores.push(address.clone());
+        if self.partition(address.object) != CONSTANT {
+            let cell = self.cell(address);
+            self.known.insert(cell, store.operand(0));
+        }
+    }
+
+    /// For anything but a plain load or store.
+    pub(super) fn note_effects(&mut self, instruction: Instruction) {
+        let written = self.written_by(instruction);
+        self.advance(written, None);
+    }
+
+    fn advance(&mut self, mut partitions: Partitions, store: Option<usize>) {
         while partitions != 0 {
             let version = &mut self.current[partitions.trailing_zeros() as usize];
             let before = std::mem::replace(version, self.history.len() as Version);
@@ -133,15 +142,15 @@ impl<'f> Memory<'f> {
             Touch::Nothing => 0,
             Touch::Shared => SHARED,
             Touch::Anything => WRITABLE,
-            Touch::Through(pointer) => match self.partition(pointer) {
+            Touch::Through(pointer) => match self.partition(object_of(pointer)) {
                 UNKNOWN | CONSTANT => WRITABLE,
                 partition => 1 << partition | 1 << UNKNOWN,
             },
         }
     }
 
-    fn partition(&mut self, pointer: Value) -> u32 {
-        let Some(object) = object_of(pointer) else { return UNKNOWN };
+    fn partition(&mut self, object: Option<Value>) -> u32 {
+        let Some(object) = object else { return UNKNOWN };
         let next = self.partitions.len() as u32;
         *self.partitions.entry(object).or_insert_with(|| match object.as_global() {
             Some(global) if global.is_read_only() => CONSTANT,

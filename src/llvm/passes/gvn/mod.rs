@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::can_replace;
 use super::flow::Flow;
 use crate::llvm::ir::{Block, Function, Instruction, MetadataKind, Opcode, Value};
+use crate::llvm::memory::Address;
 use crate::llvm::target::Target;
 use expression::Expression;
 use loads::Memory;
@@ -62,27 +63,34 @@ impl Numbering<'_> {
         self.memory.enter(block);
         let mut changed = false;
         for instruction in block.instructions() {
-            changed |= match (instruction.opcode(), instruction.simple_access()) {
-                (Opcode::Load, Some(access)) => {
-                    let known =
-                        self.memory.content(access, block).filter(|&known| self.can_replace(instruction, known));
-                    known.inspect(|&known| self.replace(instruction, known)).is_some() || {
-                        self.memory.note_load(instruction);
-                        false
-                    }
-                }
-                (Opcode::Store, Some(access)) if self.memory.content(access, block) == Some(instruction.operand(0)) => {
-                    instruction.erase();
-                    true
-                }
-                _ => {
-                    self.memory.note_writes(instruction);
-                    self.equal_value(instruction).inspect(|&equal| self.replace(instruction, equal)).is_some()
+            changed |= match instruction.simple_access() {
+                Some((pointer, ty)) => self.visit_access(instruction, Address::of(pointer, ty)),
+                None => {
+                    self.memory.note_effects(instruction);
+                    self.equal_value(instruction).map(|equal| self.replace(instruction, equal)).is_some()
                 }
             };
         }
         self.memory.leave(block);
         changed
+    }
+
+    /// Returns whether the load or store was redundant.
+    fn visit_access(&mut self, access: Instruction, address: Address) -> bool {
+        let cell = self.memory.cell(address);
+        match (access.opcode(), self.memory.content(&cell, access.block())) {
+            (Opcode::Load, Some(known)) if self.can_replace(access, known) => self.replace(access, known),
+            (Opcode::Store, Some(known)) if known == access.operand(0) => access.erase(),
+            (Opcode::Load, _) => {
+                self.memory.note_load(cell, access);
+                return false;
+            }
+            _ => {
+                self.memory.note_store(cell, access);
+                return false;
+            }
+        }
+        true
     }
 
     fn can_replace(&self, old: Instruction, new: Value) -> bool {
