@@ -125,7 +125,11 @@ fn describe(seed: u64, module: &str, pass: (&str, &str), found: &Fault) -> Strin
 }
 
 /// Checks the functions with these seeds, and returns the names of the rules that fired.
-fn check_seeds(seeds: std::ops::Range<u64>, generate: fn(u64, Target) -> String, passes: &[(&str, &str)]) -> BTreeSet<String> {
+fn check_seeds(
+    seeds: std::ops::Range<u64>,
+    generate: fn(u64, Target) -> String,
+    passes: &[(&str, &str)],
+) -> BTreeSet<String> {
     let check_seed = |seed| {
         let module = generate(seed, target_of(seed));
         let original = run_original(&module, seed).map_err(|fault| format!("seed {seed}: {fault:?}\n{module}"))?;
@@ -134,9 +138,9 @@ fn check_seeds(seeds: std::ops::Range<u64>, generate: fn(u64, Target) -> String,
     };
     let unite = |a: BTreeSet<String>, b: BTreeSet<String>| Ok::<_, String>(&a | &b);
     let outcome = seeds.clone().into_par_iter().map(check_seed).try_reduce(BTreeSet::new, unite);
-let fired = outcome.unwrap_or_else(|description| panic!("{description}"));
-println!("seeds {seeds:?}: no difference; {} of {} rules fired", fired.len(), shadefold::rules().len());
-fired
+    let fired = outcome.unwrap_or_else(|description| panic!("{description}"));
+    println!("seeds {seeds:?}: no difference; {} of {} rules fired", fired.len(), shadefold::rules().len());
+    fired
 }
 
 /// The range in `SHADEFOLD_SEEDS`, as `FIRST..END`.
@@ -148,7 +152,8 @@ fn chosen_seeds() -> Option<std::ops::Range<u64>> {
 
 #[test]
 fn every_pass_keeps_the_meaning_of_random_functions() {
-    check_seeds(chosen_seeds().unwrap_or(0..300), random::module, &EVERY_PASS); }
+    check_seeds(chosen_seeds().unwrap_or(0..300), random::module, &EVERY_PASS);
+}
 
 #[test]
 fn instances_of_each_rule_keep_their_meaning() {

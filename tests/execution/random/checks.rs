@@ -17,8 +17,9 @@ impl Builder {
             6..=8 if matches!(ty, "i8" | "i16" | "i24" | "i32") => self.widened(&a, &b),
             9 => self.divided_back(&a, &b),
             _ => {
- let operation = self.choose(&["uadd", "sadd", "usub", "ssub", "umul", "smul"]);
- self.with_overflow(operation, &a, &b) }
+                let operation = self.choose(&["uadd", "sadd", "usub", "ssub", "umul", "smul"]);
+                self.with_overflow(operation, &a, &b)
+            }
         };
         if self.one_in(2) {
             let (fallback, result) = (self.constant(ty), self.variable(ty));
@@ -166,12 +167,9 @@ impl Builder {
     pub(super) fn with_overflow(&mut self, operation: &str, a: &Term, b: &Term) -> Term {
         let (ty, flag) = (a.ty, truth_type(a.ty));
         let pair = format!("{{ {ty}, {flag} }}");
-        
-        let call = self.call(
-            &pair,
-            &format!("llvm.{operation}.with.overflow.{}", overload(ty)),
-            &[a.clone(), b.clone()],
-        );
+
+        let call =
+            self.call(&pair, &format!("llvm.{operation}.with.overflow.{}", overload(ty)), &[a.clone(), b.clone()]);
         let results = self.temporary(call);
         if !self.one_in(3) {
             self.value(ty, format!("extractvalue {pair} {results}, 0"));

@@ -209,7 +209,10 @@ impl Builder {
         self.statements_left = self.statements_left.saturating_sub(1);
         match self.rng.u8(..24) {
             0..=3 => self.integer_cluster(),
-4..=6 => { let rule = &RULES[self.rng.usize(..RULES.len())]; self.instance_of(rule); }
+            4..=6 => {
+                let rule = &RULES[self.rng.usize(..RULES.len())];
+                self.instance_of(rule);
+            }
             7..=9 => self.overflow_check(),
             10..=12 => self.float_cluster(),
             13..=16 => self.access(),

@@ -51,8 +51,11 @@ impl Builder {
 
     fn type_for(&mut self, variable: TypeVariable) -> Ty {
         let float = variable.class.map_or_else(|| self.one_in(4), |class| class == Class::Float);
-        let (usual, all): (Ty, &[Ty]) =
-            if float { (self.float, &["half", "float", "double"]) } else { (self.integer, &["i1", "i16", "i32", "i64"]) };
+        let (usual, all): (Ty, &[Ty]) = if float {
+            (self.float, &["half", "float", "double"])
+        } else {
+            (self.integer, &["i1", "i16", "i32", "i64"])
+        };
         match variable.width {
             Some(width) => all.iter().copied().find(|ty| kind(ty).width() == width).unwrap_or("i32"),
             None if usual.starts_with('<') || self.one_in(3) => self.choose(all),
@@ -63,7 +66,9 @@ impl Builder {
     fn term<'r>(&mut self, term: &'r rules::Term, instance: &mut Instance<'r>) -> Option<Term> {
         let ty = instance.types[term.ty];
         let (name, made) = match &term.form {
-            Form::Variable(name) if instance.bound.contains_key(name.as_str()) => return Some(instance.bound[name.as_str()].clone()),
+            Form::Variable(name) if instance.bound.contains_key(name.as_str()) => {
+                return Some(instance.bound[name.as_str()].clone());
+            }
             Form::Variable(name) => (name, self.leaf(name, ty, term.is_constant())),
             Form::Named(name, inner) => (name, self.term(inner, instance)?),
             Form::Annotated(_, inner) => return self.term(inner, instance),
@@ -79,7 +84,8 @@ impl Builder {
                 });
             }
             Form::Apply { operator, flags, operands } => {
-                let operands: Vec<Term> = operands.iter().map(|operand| self.term(operand, instance)).collect::<Option<_>>()?;
+                let operands: Vec<Term> =
+                    operands.iter().map(|operand| self.term(operand, instance)).collect::<Option<_>>()?;
                 let flags = flags.iter().filter(|flag| rules::operators::is_flag(flag)).map(|flag| format!(" {flag}"));
                 // One time in ten, the near miss without the flags that the rule needs.
                 let flags: String = if self.one_in(10) { String::new() } else { flags.collect() };
@@ -112,10 +118,12 @@ impl Builder {
         let outcomes = |set: &Term, count: usize| set.text.parse::<i64>().unwrap_or(4) as usize % count;
         Some(match (operation, operands) {
             ("udiv" | "sdiv", [_, divisor]) if divisor.text == "0" => return None,
-            ("add" | "mul" | "and" | "or" | "xor" | "fadd" | "fmul", [a, b]) if self.one_in(4) => self.binary(&format!("{operation}{flags}"), b, a),
+            ("add" | "mul" | "and" | "or" | "xor" | "fadd" | "fmul", [a, b]) if self.one_in(4) => {
+                self.binary(&format!("{operation}{flags}"), b, a)
+            }
             (
-                "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "shl" | "lshr" | "ashr" | "and" | "or" | "xor" | "fadd"
-                | "fsub" | "fmul" | "fdiv",
+                "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "shl" | "lshr" | "ashr" | "and" | "or"
+                | "xor" | "fadd" | "fsub" | "fmul" | "fdiv",
                 [a, b],
             ) => self.binary(&format!("{operation}{flags}"), a, b),
             (_, [a, b]) if PREDICATES.contains(&operation) => self.compare(operation, a, b),
@@ -140,7 +148,11 @@ impl Builder {
             ("abs" | "nabs", [a]) => {
                 let zero = literal(ty, 0);
                 let (negated, negative) = (self.binary("sub", &zero, a), self.compare("slt", a, &zero));
-                if operation == "abs" { self.select(&negative, &negated, a) } else { self.select(&negative, a, &negated) }
+                if operation == "abs" {
+                    self.select(&negative, &negated, a)
+                } else {
+                    self.select(&negative, a, &negated)
+                }
             }
             ("umin" | "umax" | "smin" | "smax", [a, b]) if ty == "i1" || self.one_in(3) => {
                 let first = self.compare(&operation.replace("min", "lt").replace("max", "gt"), a, b);
@@ -157,7 +169,9 @@ impl Builder {
                 let call = match (is_dxil, flags) {
                     _ if operands[0].ty == truth_type(ty) || !is_dxil && intrinsic.is_empty() => return None,
                     (false, _) => self.call(ty, &format!("llvm.{intrinsic}.{suffix}"), operands),
-                    (true, "") if kind(ty).is_float() && self.one_in(2) => self.dx_op(ty, &format!("{class}.{suffix}"), opcode, operands) + ", !dx.precise !0",
+                    (true, "") if kind(ty).is_float() && self.one_in(2) => {
+                        self.dx_op(ty, &format!("{class}.{suffix}"), opcode, operands) + ", !dx.precise !0"
+                    }
                     (true, _) => self.dx_op(ty, &format!("{class}.{suffix}"), opcode, operands),
                 };
                 self.value(ty, call)
