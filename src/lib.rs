@@ -22,9 +22,9 @@
 //!
 //! # Damaged input
 //!
-//! Damaged SPIR-V and damaged containers give an [`Error`]. LLVM's own readers trust their input, and can end the
-//! process on damaged bitcode that no container digest protects. Give such files to the `shadefold` command, which
-//! reads them in a child process.
+//! SPIR-V, containers and DXIL bitcode go through shadefold's own readers, and damage gives an [`Error`]. Bitcode of
+//! newer LLVMs goes to LLVM's reader, which trusts its input and can end the process; so, rarely, can its text parser.
+//! Give files that you do not trust to be whole to the `shadefold` command, which reads them in a child process.
 
 #![warn(missing_docs)]
 
@@ -40,9 +40,14 @@ mod pipeline;
 mod plugin;
 mod spirv;
 
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use dxil::fuzz;
 /// The version of inkwell whose modules [`Pipeline::run_on_module`] takes.
 #[cfg(feature = "llvm")]
 pub use inkwell;
+#[cfg(feature = "llvm14")]
+pub use pipeline::write_module;
 pub use pipeline::{
     Dialect, Error, Format, Ir, MAX_INPUT_BYTES, Options, Output, Pass, Pipeline, Report, Rule, Stage, Target,
     TargetEnv, passes, rules,

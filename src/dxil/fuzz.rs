@@ -7,17 +7,17 @@ use super::shader::Needs;
 use super::{bitcode, text};
 
 /// Says whether the container was accepted.
-pub(crate) fn container(bytes: &[u8]) -> bool {
+pub fn container(bytes: &[u8]) -> bool {
     Package::read(bytes).is_ok_and(|package| survives(package.source()))
 }
 
 /// Says whether the bitcode was accepted.
-pub(crate) fn bitcode(bytes: &[u8]) -> bool {
+pub fn bitcode(bytes: &[u8]) -> bool {
     bitcode::read(bytes).is_ok_and(|module| survives(&module))
 }
 
 /// Says whether the text was accepted.
-pub(crate) fn text(bytes: &[u8]) -> bool {
+pub fn text(bytes: &[u8]) -> bool {
     text::upgrade(bytes).is_ok()
 }
 

@@ -8,7 +8,8 @@ mod bitcode;
 mod container;
 mod document;
 mod error;
-pub(crate) mod fuzz;
+#[cfg(feature = "fuzzing")]
+pub mod fuzz;
 mod limits;
 mod lower;
 mod model;

@@ -38,8 +38,7 @@ impl Pipeline {
         options: &Options,
     ) -> Result<Report, Error> {
         let mut run = Run::new(&self.steps, options, Ir::Llvm)?;
-        let dialect = chosen_dialect(options).unwrap_or_else(|| target::Dialect::of(module));
-        run.optimise(&mut InMemory::new(module, only, dialect, options))?;
+        run.optimise(&mut InMemory::new(module, only, dialect_of(module, options), options))?;
         Ok(run.report)
     }
 }
@@ -67,6 +66,10 @@ impl InMemory {
         };
         Self { module, only, target, dialect, combine: options.for_combiner() }
     }
+}
+
+pub(super) fn dialect_of(module: ir::Module, options: &Options) -> target::Dialect {
+    chosen_dialect(options).unwrap_or_else(|| target::Dialect::of(module))
 }
 
 pub(super) fn chosen_dialect(options: &Options) -> Option<target::Dialect> {

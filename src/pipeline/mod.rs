@@ -16,6 +16,8 @@ mod run;
 mod spirv;
 
 pub use catalogue::{Pass, Rule, passes, rules};
+#[cfg(feature = "llvm14")]
+pub use dxil::write_module;
 pub use error::Error;
 pub use format::{Format, Ir, MAX_INPUT_BYTES};
 pub use options::{Dialect, Options, Target, TargetEnv};

@@ -41,11 +41,10 @@ fn main() -> Result<()> {
         eprintln!("{count:4}  {rule}");
     }
 
-    // LLVM 14 cannot write DXIL. With no passes, shadefold converts; the triple selects LLVM 3.7's dialect.
+    // The triple selects LLVM 3.7's dialect.
     let mut options = Options::default();
     options.text = true;
-    let dxil = Pipeline::default().run_on_bytes(module.print_to_string().to_bytes(), &options)?;
-    Ok(io::stdout().write_all(&dxil.bytes)?)
+    Ok(io::stdout().write_all(&shadefold::write_module(module, &options)?)?)
 }
 
 fn emit<'ctx>(shader: &Shader<'ctx>, expression: &Expression) -> Result<IntValue<'ctx>> {
