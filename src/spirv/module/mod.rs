@@ -9,6 +9,7 @@
 //! Passes never meet `OpLine`, `DebugLine` or `DebugScope`, which are each instruction's [`Location`], nor decoration
 //! groups, which the reader expands.
 
+mod compact;
 mod edit;
 mod lists;
 mod uses;
@@ -261,7 +262,11 @@ impl Module {
     }
 
     pub(super) fn origin(&self, inst: Id) -> Option<Origin> {
-        self.input.origins.get(inst.index().checked_sub(FIRST_INSTRUCTION)?).copied()
+        self.input
+            .origins
+            .get(inst.index().checked_sub(FIRST_INSTRUCTION)?)
+            .copied()
+            .filter(|origin| origin.offset != 0)
     }
 
     pub(crate) fn op(&self, inst: Id) -> Op {

@@ -19,6 +19,12 @@ pub(super) struct Usage {
     capacity: u32,
 }
 
+impl Usage {
+    pub(super) fn with_capacity(capacity: u32) -> Self {
+        Self { capacity, ..Self::default() }
+    }
+}
+
 /// An operand's place in a list of uses.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Link {

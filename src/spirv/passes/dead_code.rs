@@ -1,22 +1,20 @@
 //! `--eliminate-dead-code-aggressive`: removes all that no side effect depends on.
 //!
 //! Everything is dead until shown to be needed. That includes selections, loops, and the stores to a variable that no
-//! other shader can see. Loops are taken to end, as Vulkan and OpenGL require. As in spirv-opt, subgroup operations and
-//! `OpExpectKHR` stay even if their results are unused.
+//! other shader can see. Loops are taken to end, as Vulkan and OpenGL require. As in spirv-opt, a subgroup operation
+//! stays even if its result is unused.
 
-use super::{Context, dead_functions, dead_variables, kept_stores};
+use super::{Context, dead_functions, dead_variables};
 use crate::spirv::prelude::*;
 
 pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
-    let keeps_stores = kept_stores::applies(module, context);
-    Ok(dead_functions::run(module) | remove_code(module, keeps_stores) | dead_variables::run(module, context.options))
+    Ok(dead_functions::run(module) | remove_code(module) | dead_variables::run(module, context.options))
 }
 
-fn remove_code(module: &mut Module, keeps_stores: bool) -> bool {
+fn remove_code(module: &mut Module) -> bool {
     let pruned = module.edit_functions(Module::prune_unreachable_blocks);
     let mut marks = Marks {
         module,
-        keeps_stores,
         live: vec![false; module.id_count()],
         construct_of: vec![Id::NONE; module.id_count()],
         dependents: IdMap::default(),
@@ -30,7 +28,6 @@ fn remove_code(module: &mut Module, keeps_stores: bool) -> bool {
 /// A construct is live when its merge instruction is.
 struct Marks<'a> {
     module: &'a Module,
-    keeps_stores: bool,
     live: Vec<bool>,
     /// For each block and each construct, the merge instruction of the innermost construct that it runs in.
     construct_of: Vec<Id>,
@@ -81,11 +78,11 @@ impl Marks<'_> {
             Op::BranchConditional | Op::Switch => {
                 Some(module.merge_instruction(module.parent(inst)).unwrap_or(construct))
             }
-            Op::Store if module.is_plain_access(inst) && !self.keeps_stores => {
+            Op::Store if module.is_plain_access(inst) => {
                 let root = module.pointer_root(module.arg(inst, 0));
                 Some(if is_unseen_outside(module, root) { root } else { Id::NONE })
             }
-            op if op.class() == Class::NonUniform || op == Op::ExpectKHR => Some(Id::NONE),
+            op if matches!(op.class(), Class::NonUniform | Class::Group) => Some(Id::NONE),
             _ if module.is_debug(inst) || module.effect(inst).is_removable_when_unused() => None,
             _ => Some(Id::NONE),
         }

@@ -84,20 +84,17 @@ impl Marks<'_> {
     fn mark_references(&mut self, inst: Id) {
         let module = self.module;
         let describes = module.is_debug(inst) && !module.is_opaque(inst);
-        let only_described = |id: Id| match module.block_of(inst) {
-            Some(_) => module.op(id).is_variable() || is_specialised(module, id),
-            None => id == module.arg(inst, 9) && module.may_be_absent(inst, 9) && !module.is_debug(id),
-        };
-        module.references(inst).filter(|&id| !(describes && only_described(id))).for_each(|id| self.mark(id));
+        let may_go =
+            |id: Id| module.block_of(inst).is_some() || (id == module.arg(inst, 9) && module.may_be_absent(inst, 9));
+        let is_weak = |id: Id| describes && (module.op(id).is_variable() || is_specialised(module, id)) && may_go(id);
+        let annotations = module.annotations(inst).filter(|&annotation| !is_counter_link(module, annotation));
+        let in_annotations = annotations.flat_map(|annotation| module.args(annotation).skip(1));
+        module.references(inst).filter(|&id| !is_weak(id)).chain(in_annotations).for_each(|id| self.mark(id));
     }
 
     fn propagate(mut self) -> Vec<bool> {
-        let module = self.module;
         while let Some(id) = self.pending.pop() {
             self.mark_references(id);
-            for annotation in module.annotations(id).filter(|&annotation| !is_counter_link(module, annotation)) {
-                module.args(annotation).for_each(|operand| self.mark(operand));
-            }
         }
         self.live
     }

@@ -5,9 +5,9 @@
 
 use super::dead_branches;
 use crate::analysis::Effect;
-use crate::spirv::combine;
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
+use crate::spirv::{combine, limits};
 
 const MOST_ROUNDS: usize = 1024;
 
@@ -93,7 +93,8 @@ impl Plan {
         let growth = 1 + code().count() * rounds;
         let is_plain = |&from: &Id| structure.inside(from).header == header && module.successors(from).count() == 1;
         let has_continue = continues.len() > 1 || !continues.iter().all(is_plain);
-        Some(Self { blocks, test, rounds, has_continue, growth })
+        let has_room = blocks.iter().all(|&block| structure.inside(block).depth + 1 < limits::CONTROL_FLOW_DEPTH);
+        has_room.then_some(Self { blocks, test, rounds, has_continue, growth })
     }
 
     fn apply(mut self, module: &mut Module) {

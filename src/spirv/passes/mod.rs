@@ -11,7 +11,6 @@ mod dead_stores;
 mod dead_variables;
 mod if_conversion;
 mod inline;
-mod kept_stores;
 mod loop_unroll;
 mod merge_blocks;
 mod merge_return;
@@ -73,7 +72,11 @@ pub(crate) static PASSES: &[Pass] = &[
         summary: "Splits local structs and arrays of up to 100 members, or =N; 0 is no limit",
         transform: scalar_replacement::run,
     },
-    Pass { name: "ssa-rewrite", summary: "Keeps local variables in values", transform: ssa_rewrite::run },
+    Pass {
+        name: "ssa-rewrite",
+        summary: "Keeps local variables in values",
+        transform: |module, _| Ok(module.edit_functions(ssa_rewrite::run)),
+    },
     Pass {
         name: "ccp",
         summary: "Propagates constants along the paths that can run",
@@ -142,17 +145,17 @@ pub(crate) static PASSES: &[Pass] = &[
     Pass {
         name: "eliminate-local-single-store",
         summary: "Runs --ssa-rewrite, which covers it",
-        transform: ssa_rewrite::run,
+        transform: |module, _| Ok(module.edit_functions(ssa_rewrite::run)),
     },
     Pass {
         name: "eliminate-local-multi-store",
         summary: "Runs --ssa-rewrite, which covers it",
-        transform: ssa_rewrite::run,
+        transform: |module, _| Ok(module.edit_functions(ssa_rewrite::run)),
     },
     Pass {
         name: "convert-local-access-chains",
         summary: "Runs --ssa-rewrite, which covers it",
-        transform: ssa_rewrite::run,
+        transform: |module, _| Ok(module.edit_functions(ssa_rewrite::run)),
     },
     Pass {
         name: "eliminate-local-single-block",

@@ -18,7 +18,7 @@ const OPENING: &[&str] = &[
 
 const ROUND: &[&str] = &[
     "private-to-local",
-    "scalar-replacement",
+    "scalar-replacement=0",
     "ssa-rewrite",
     "combine-access-chains",
     "eliminate-dead-code-aggressive",
@@ -56,9 +56,14 @@ fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<
     for name in OPENING {
         changed |= step(module, &mut context, name)?;
     }
+    module.compact();
     let round: Vec<&str> = ROUND.iter().copied().filter(|name| !left_out.contains(name)).collect();
     let mut idle = 0;
-    for name in round.iter().cycle().take(MOST_ROUNDS * round.len()) {
+    for (steps, name) in round.iter().cycle().take(MOST_ROUNDS * round.len()).enumerate() {
+        // The first round removes most of what will go.
+        if steps == round.len() {
+            module.compact();
+        }
         idle = if step(module, &mut context, name)? { 0 } else { idle + 1 };
         changed |= idle == 0;
         if idle == round.len() {
@@ -68,7 +73,9 @@ fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<
     Ok(changed)
 }
 
-fn step(module: &mut Module, context: &mut Context, name: &str) -> Result<bool, Error> {
+fn step(module: &mut Module, context: &mut Context, flag: &'static str) -> Result<bool, Error> {
+    let (name, argument) = flag.split_once('=').map_or((flag, None), |(name, argument)| (name, Some(argument)));
+    context.argument = argument;
     let pass = PASSES.iter().find(|pass| pass.name == name).expect("each step names a pass");
     let start = std::time::Instant::now();
     let changed = (pass.transform)(module, context)?;

@@ -11,8 +11,8 @@ use crate::spirv::prelude::*;
 /// The default for the most members that a variable may have.
 const DEFAULT_LIMIT: u32 = 100;
 
-/// Whatever the limit, the most members that one load is split into.
-const MOST_MEMBERS_LOADED: u32 = 1024;
+/// Whatever the limit, the most loads and stores that the copies of a variable with more members may be split into.
+const MOST_PIECES: usize = 4096;
 
 pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
     let parse =
@@ -54,7 +54,7 @@ fn members_to_split(module: &Module, variable: Id, limit: u32) -> Option<Vec<u32
     {
         return None;
     }
-    let (mut used, mut loaded_whole) = (Vec::new(), false);
+    let (mut used, mut loaded_whole, mut copies) = (Vec::new(), false, 0);
     for Use { user, index } in module.uses(variable) {
         match module.op(user) {
             op if op.is_access_chain() => {
@@ -68,13 +68,14 @@ fn members_to_split(module: &Module, variable: Id, limit: u32) -> Option<Vec<u32
             Op::Load if is_only_taken_apart(module, user) => {
                 used.extend(module.users(user).filter_map(|extract| module.literal(extract, 1)));
             }
-            op => loaded_whole |= op == Op::Load,
+            op => (loaded_whole, copies) = (loaded_whole || op == Op::Load, copies + 1),
         }
     }
     used.sort_unstable();
     used.dedup();
     let helps = !used.is_empty() || (loaded_whole && module.holds_resource(ty));
-    if !helps || used.last() >= Some(&count) || (loaded_whole && count > MOST_MEMBERS_LOADED) {
+    let pieces = copies * if loaded_whole { count as usize } else { used.len() };
+    if !helps || used.last() >= Some(&count) || (count > DEFAULT_LIMIT && pieces > MOST_PIECES) {
         return None;
     }
     Some(if loaded_whole { (0..count).collect() } else { used })

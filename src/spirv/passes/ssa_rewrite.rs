@@ -5,18 +5,12 @@
 
 use smallvec::SmallVec;
 
-use super::{Context, kept_stores};
 use crate::spirv::joins::{Joins, Nearest};
 use crate::spirv::memory::Accesses;
 use crate::spirv::path::{Path, Step};
 use crate::spirv::prelude::*;
 
-pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
-    let keeps_stores = kept_stores::applies(module, context);
-    Ok(module.edit_functions(|module, function| promote_variables(module, function, keeps_stores)))
-}
-
-fn promote_variables(module: &mut Module, function: Id, keeps_stores: bool) -> bool {
+pub(super) fn run(module: &mut Module, function: Id) -> bool {
     let mut changed = module.split_local_copies(function);
     let promotable = |variable| Some((variable, promotable_accesses(module, variable)?));
     let variables: Vec<(Id, Accesses)> = module.variables(function).filter_map(promotable).collect();
@@ -30,7 +24,7 @@ fn promote_variables(module: &mut Module, function: Id, keeps_stores: bool) -> b
         accesses.loads_and_stores.iter().for_each(|&access| widen(module, variable, access));
         accesses.chains.iter().for_each(|&chain| module.remove(chain));
         let (before, mut promotion) = (forwards.len(), Promotion::new(module, &flow, &mut joins, variable));
-        if promotion.resolve_loads(module, &mut forwards) && !keeps_stores {
+        if promotion.resolve_loads(module, &mut forwards) {
             promoted.push(variable);
         }
         changed |= forwards.len() > before || !accesses.chains.is_empty();
