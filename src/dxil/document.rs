@@ -5,6 +5,7 @@ use inkwell::module::Module;
 
 use super::container::{self, Package};
 use super::limits::{EXPANSION_SLACK, MAX_EXPANSION};
+use super::orphans::{self, Symbols};
 use super::shader::{self, Needs};
 use super::text::Parsed;
 use super::{Error, bitcode, lower, model, notes, text};
@@ -68,12 +69,14 @@ impl<'ctx> Document<'ctx> {
     pub(crate) fn write(&self, as_text: bool, warnings: &mut Vec<String>) -> Result<Vec<u8>, Error> {
         let as_text = as_text || matches!(self.form, Form::Text);
         let package = if let Form::Container(package) = &self.form { Some(package) } else { None };
+        let handle = ir::Module::from(&self.module);
+        let orphans = || orphans::find(handle, self.needs.as_ref());
         match (self.dialect, package.filter(|_| !as_text)) {
             (Dialect::Llvm14, Some(_)) => Err(Error::ContainerDialect),
             (Dialect::Llvm14, None) => write_module(&self.module, Dialect::Llvm14, as_text),
-            (Dialect::Llvm37, Some(package)) => package.write((&self.module).into(), warnings),
+            (Dialect::Llvm37, Some(package)) => package.write(handle, &orphans(), warnings),
             (Dialect::Llvm37, None) => {
-                let mut module = lower::lower((&self.module).into())?;
+                let mut module = lower::lower(handle, &orphans())?;
                 let after = package.map_or_else(|| Needs::of(&module, false), |package| package.needs(&module));
                 if let (Some(before), Some(after)) = (&self.needs, after) {
                     shader::update_flags(&mut module, before, &after);
@@ -97,7 +100,8 @@ fn needs_of(module: &Module) -> Option<Needs> {
     let is_finished =
         !handle.named_metadata("dx.entryPoints").is_empty() && handle.named_metadata("pauseresume").is_empty();
     // Lowering trusts a module, and the caller reports one that is invalid.
-    let lowered = (is_finished && llvm::verify::module(handle).is_ok()).then(|| lower::lower(handle).ok())??;
+    let lowered = (is_finished && llvm::verify::module(handle).is_ok())
+        .then(|| lower::lower(handle, &Symbols::default()).ok())??;
     Needs::of(&lowered, false)
 }
 
@@ -110,6 +114,6 @@ pub(crate) fn write_module(module: &Module, dialect: Dialect, as_text: bool) -> 
     match (dialect, as_text) {
         (Dialect::Llvm14, true) => Ok(ir::Module::from(module).text().into_bytes()),
         (Dialect::Llvm14, false) => Ok(llvm::file::bitcode(module)),
-        (Dialect::Llvm37, _) => Ok(encode(&lower::lower(module.into())?, as_text)),
+        (Dialect::Llvm37, _) => Ok(encode(&lower::lower(module.into(), &Symbols::default())?, as_text)),
     }
 }

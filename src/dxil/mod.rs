@@ -14,6 +14,7 @@ mod limits;
 mod lower;
 mod model;
 mod notes;
+mod orphans;
 mod shader;
 mod text;
 

@@ -57,4 +57,8 @@ pub(super) fn settle(module: Module) {
         }
     }
     module.erase_named_metadata(FIELDS);
+    // Without its offset, such a value would claim the wrong part of its variable.
+    let offset = module.metadata_kind(OFFSET);
+    let instructions = module.functions().flat_map(|function| function.instructions());
+    instructions.filter(|it| it.is_debug() && it.attachment(offset).is_some()).for_each(Instruction::erase);
 }

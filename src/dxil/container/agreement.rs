@@ -109,8 +109,7 @@ enum Token<'a> {
 
 fn code<'a>(module: &'a Module, function: &'a Function) -> impl Iterator<Item = Token<'a>> {
     let operand = |&value: &Value| match value {
-        Value::Global(index) => Token::Symbol(&module.globals[index as usize].symbol.name),
-        Value::Function(index) => Token::Symbol(&module.functions[index as usize].symbol.name),
+        _ if let Some(name) = module.name_of(value) => Token::Symbol(name),
         Value::Constant(id) if let ConstantKind::Bits(words) = &module[id].kind => Token::Number(words),
         Value::Constant(id) => Token::Constant(discriminant(&module[id].kind)),
         _ => Token::Local(value),

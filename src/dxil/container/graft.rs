@@ -3,16 +3,23 @@
 //! DXC strips more than debug information from it, and how much depends on its options and version. So the new module
 //! takes only the code from the debug module, and keeps the named metadata that the old shipped module had.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dxil::model::{
     ConstantKind, Fields, Function, Metadata, MetadataId, Module, Name, Operation, Struct, Type, TypeId, Value,
 };
-use crate::dxil::{Error, lower};
+use crate::dxil::orphans::{Symbols, is_in_code};
+use crate::dxil::{Error, lower, shader};
 use crate::llvm::ir;
 
-pub(super) fn shipped_module(optimised: ir::Module, old: &Module) -> Result<Module, Error> {
-    let mut new = lower::lower_code(optimised, &old.symbols().map(|symbol| &symbol.name[..]).collect())?;
+pub(super) fn shipped_module(optimised: ir::Module, orphans: &Symbols, old: &Module) -> Result<Module, Error> {
+    let shipped: FxHashSet<_> = old.symbols().map(|symbol| &symbol.name[..]).collect();
+    let is_for_debugging = |symbol: &ir::Value| {
+        symbol.name().starts_with(b"llvm.dbg.") || !shipped.contains(symbol.name()) && !is_in_code(*symbol, orphans)
+    };
+    let symbols = optimised.globals().map(ir::Value::from).chain(optimised.functions().map(ir::Value::from));
+    let mut new =
+        lower::lower_code(optimised, &symbols.filter(is_for_debugging).chain(orphans.iter().copied()).collect())?;
     if !old.functions.iter().any(has_local_names) {
         new.functions.iter_mut().for_each(drop_local_names);
     }
@@ -24,6 +31,7 @@ pub(super) fn shipped_module(optimised: ir::Module, old: &Module) -> Result<Modu
     let structs = structs.collect();
     Graft { old, new: &mut new, symbols, structs, types: FxHashMap::default(), values: FxHashMap::default() }
         .metadata();
+    shader::drop_stale_annotations(&mut new);
     Ok(new)
 }
 
@@ -53,7 +61,7 @@ struct Graft<'a> {
     structs: FxHashMap<Name, u32>,
     /// What has been carried over.
     types: FxHashMap<TypeId, TypeId>,
-    values: FxHashMap<Value, Option<Value>>,
+    values: FxHashMap<Value, Value>,
 }
 
 impl Graft<'_> {
@@ -71,41 +79,32 @@ impl Graft<'_> {
         self.new.named_metadata = old.named_metadata.iter().map(list).collect();
     }
 
-    /// A copy whose operands are still those of the old module. `None` for what names an erased symbol.
+    /// A copy whose operands are still those of the old module.
     fn without_operands(&mut self, metadata: &Metadata) -> Option<Metadata> {
         match metadata {
-            Metadata::Value(value) => self.value(*value).map(Metadata::Value),
+            Metadata::Value(value) => Some(Metadata::Value(self.value(*value))),
             Metadata::String(_) | Metadata::Tuple { .. } => Some(metadata.clone()),
             Metadata::Debug(_) | Metadata::Expression(_) => None,
         }
     }
 
-    fn value(&mut self, value: Value) -> Option<Value> {
+    /// A symbol that is gone becomes undef.
+    fn value(&mut self, value: Value) -> Value {
         let old = self.old;
-        let id = match value {
-            Value::Global(index) => return self.symbols.get(&old.globals[index as usize].symbol.name).copied(),
-            Value::Function(index) => return self.symbols.get(&old.functions[index as usize].symbol.name).copied(),
-            Value::Constant(id) => id,
-            _ => return None,
-        };
-        if let Some(&known) = self.values.get(&value) {
+        if let Some(&known) = old.name_of(value).map_or(self.values.get(&value), |name| self.symbols.get(name)) {
             return known;
         }
-        let parts: Option<Vec<_>> = old.constant_parts(value).iter().map(|&part| self.value(part)).collect();
-        let new = parts.map(|parts| {
-            let kind = match &old[id].kind {
-                ConstantKind::Aggregate(_) => ConstantKind::Aggregate(parts),
-                &ConstantKind::Expression(Operation::Gep { source, inbounds }, _) => {
-                    ConstantKind::Expression(Operation::Gep { source: self.ty(source), inbounds }, parts)
-                }
-                ConstantKind::Expression(operation, _) => ConstantKind::Expression(operation.clone(), parts),
-                plain => plain.clone(),
-            };
-            let ty = self.ty(old[id].ty);
-            self.new.add_constant(ty, kind)
-        });
-        self.values.insert(value, new);
-        new
+        let parts = old.constant_parts(value).iter().map(|&part| self.value(part)).collect();
+        let kind = match if let Value::Constant(id) = value { &old[id].kind } else { &ConstantKind::Undef } {
+            ConstantKind::Aggregate(_) => ConstantKind::Aggregate(parts),
+            &ConstantKind::Expression(Operation::Gep { source, inbounds }, _) => {
+                ConstantKind::Expression(Operation::Gep { source: self.ty(source), inbounds }, parts)
+            }
+            ConstantKind::Expression(operation, _) => ConstantKind::Expression(operation.clone(), parts),
+            plain => plain.clone(),
+        };
+        let ty = self.ty(old.type_of(value, &[]).expect("metadata holds only constants"));
+        *self.values.entry(value).or_insert(self.new.add_constant(ty, kind))
     }
 
     fn ty(&mut self, ty: TypeId) -> TypeId {

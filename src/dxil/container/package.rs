@@ -6,6 +6,7 @@ use super::{
     part_error, psv, rdat,
 };
 use crate::dxil::model::Module;
+use crate::dxil::orphans::Symbols;
 use crate::dxil::shader::{self, Needs, Shader, flags};
 use crate::dxil::{Error, bitcode, lower};
 use crate::llvm::ir;
@@ -57,13 +58,18 @@ impl Package {
     }
 
     /// The signed container for `optimised`, which was made from `source`.
-    pub(in crate::dxil) fn write(&self, optimised: ir::Module, warnings: &mut Vec<String>) -> Result<Vec<u8>, Error> {
+    pub(in crate::dxil) fn write(
+        &self,
+        optimised: ir::Module,
+        orphans: &Symbols,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<u8>, Error> {
         let mut container = self.container.clone();
-        let source = lower::lower(optimised)?;
+        let source = lower::lower(optimised, orphans)?;
         // Keeping the old bytes for the old code keeps its hash, and so the link to its PDB.
         if bitcode::write(&source) != bitcode::write(self.source()) {
             let (shipped, debug) = match self.debug {
-                Some(_) => (graft::shipped_module(optimised, &self.shipped)?, Some(source)),
+                Some(_) => (graft::shipped_module(optimised, orphans, &self.shipped)?, Some(source)),
                 None => (source, None),
             };
             self.replace_code(&mut container, shipped, debug)?;

@@ -5,10 +5,11 @@ mod attributes;
 mod function;
 mod metadata;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::Error;
 use super::model::{AttributesId, ConstantKind, Fields, Function, Global, Module, Struct, Symbol, Type, TypeId, Value};
+use super::orphans::Symbols;
+use super::{Error, shader};
 use crate::llvm::ir::{self, TypeKind, ValueKind};
 
 /// Why something cannot be lowered. The caller that knows the place makes it an `Error`.
@@ -17,36 +18,31 @@ type Lowered<T> = Result<T, String>;
 /// The largest alignment in 3.7.
 const MAX_ALIGNMENT: u64 = 1 << 29;
 
-pub(super) fn lower(source: ir::Module) -> Result<Module, Error> {
-    lower_some(source, None)
+/// Metadata that names one of the `omitted` symbols gets undef instead. No other code may use them.
+pub(super) fn lower(source: ir::Module, omitted: &Symbols) -> Result<Module, Error> {
+    lower_some(source, omitted, false)
 }
 
-/// The code alone, without debug information or named metadata. Symbols that it does not use stay only if `keep`
-/// has their names.
-pub(super) fn lower_code(source: ir::Module, keep: &FxHashSet<&[u8]>) -> Result<Module, Error> {
-    lower_some(source, Some(keep))
+/// The same without debug information or named metadata.
+pub(super) fn lower_code(source: ir::Module, omitted: &Symbols) -> Result<Module, Error> {
+    lower_some(source, omitted, true)
 }
 
-fn lower_some(source: ir::Module, keep: Option<&FxHashSet<&[u8]>>) -> Result<Module, Error> {
+fn lower_some(source: ir::Module, omitted: &Symbols, code_only: bool) -> Result<Module, Error> {
     if source.has_extras() {
         return Err(refusal("the module", "DXIL has no aliases and no assembly code".into()));
     }
     let mut lowering = Lowering {
         source,
-        code_only: keep.is_some(),
+        code_only,
         module: Module { triple: source.triple().into(), layout: source.data_layout().into(), ..Module::default() },
         types: FxHashMap::default(),
         values: FxHashMap::default(),
         attribute_lists: FxHashMap::default(),
         nodes: metadata::Nodes::new(source),
     };
-    let stays = |symbol: ir::Value| {
-        keep.is_none_or(|keep| {
-            !symbol.name().starts_with(b"llvm.dbg.") && (keep.contains(symbol.name()) || is_in_code(symbol))
-        })
-    };
-    let globals: Vec<_> = source.globals().filter(|global| stays(global.value())).collect();
-    let functions: Vec<_> = source.functions().filter(|function| stays(function.value())).collect();
+    let globals: Vec<_> = source.globals().filter(|global| !omitted.contains(global)).collect();
+    let functions: Vec<_> = source.functions().filter(|function| !omitted.contains(function)).collect();
     lowering.symbols(&globals, &functions)?;
     if !lowering.code_only {
         lowering.named_metadata()?;
@@ -55,14 +51,10 @@ fn lower_some(source: ir::Module, keep: Option<&FxHashSet<&[u8]>>) -> Result<Mod
         lowering.body(index, function)?;
     }
     lowering.list_subprograms();
+    if !omitted.is_empty() {
+        shader::drop_stale_annotations(&mut lowering.module);
+    }
     Ok(lowering.module)
-}
-
-/// Whether an instruction or an initializer uses a constant. One that only metadata holds does not count.
-fn is_in_code(constant: ir::Value) -> bool {
-    constant
-        .uses()
-        .any(|it| !matches!(it.user.kind(), ValueKind::Expression | ValueKind::Aggregate) || is_in_code(it.user))
 }
 
 fn refusal(what: &str, cause: String) -> Error {
@@ -198,6 +190,8 @@ impl Lowering {
             ValueKind::Zero => ConstantKind::Zero,
             // Undef is one of the things that poison may turn into.
             ValueKind::Undef | ValueKind::Poison => ConstantKind::Undef,
+            // A symbol that was not omitted has a value already.
+            ValueKind::Global | ValueKind::Function => ConstantKind::Undef,
             ValueKind::Aggregate => ConstantKind::Aggregate(self.constants((0..).map_while(|at| value.element(at)))?),
             ValueKind::Expression => match self.pure_operation(value)? {
                 Some(operation) => ConstantKind::Expression(operation, self.constants(value.operands())?),

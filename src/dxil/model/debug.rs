@@ -252,8 +252,14 @@ const ENCODINGS: &[(u64, &str)] = &[
     (0x10, "DW_ATE_UTF"),
 ];
 
-const LANGUAGES: &[(u64, &str)] =
-    &[(1, "DW_LANG_C89"), (2, "DW_LANG_C"), (4, "DW_LANG_C_plus_plus"), (0x0c, "DW_LANG_C99")];
+const LANGUAGES: &[(u64, &str)] = &[
+    (1, "DW_LANG_C89"),
+    (2, "DW_LANG_C"),
+    (4, "DW_LANG_C_plus_plus"),
+    (0x0c, "DW_LANG_C99"),
+    (0x1a, "DW_LANG_C_plus_plus_11"),
+    (0x21, "DW_LANG_C_plus_plus_14"),
+];
 
 const VIRTUALITIES: &[(u64, &str)] = &[(1, "DW_VIRTUALITY_virtual"), (2, "DW_VIRTUALITY_pure_virtual")];
 

@@ -430,6 +430,15 @@ impl Module {
         self.functions.iter().filter_map(|function| function.attributes).chain(of_calls)
     }
 
+    /// Of a global or a function.
+    pub(super) fn name_of(&self, value: Value) -> Option<&Name> {
+        match value {
+            Value::Global(index) => Some(&self.globals[index as usize].symbol.name),
+            Value::Function(index) => Some(&self.functions[index as usize].symbol.name),
+            _ => None,
+        }
+    }
+
     pub(super) fn symbols(&self) -> impl Iterator<Item = &Symbol> {
         self.globals.iter().map(|global| &global.symbol).chain(self.functions.iter().map(|function| &function.symbol))
     }

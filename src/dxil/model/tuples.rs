@@ -32,7 +32,8 @@ impl Module {
 
     pub(in crate::dxil) fn add_int_metadata(&mut self, width: u32, bits: u64) -> MetadataId {
         let value = self.add_int(width, bits);
-        self.add_metadata(Metadata::Value(value))
+        let known = self.metadata.iter().position(|known| matches!(known, Metadata::Value(it) if *it == value));
+        known.map_or_else(|| self.add_metadata(Metadata::Value(value)), |index| MetadataId(index as u32))
     }
 
     /// Every user of the tuple sees the change.

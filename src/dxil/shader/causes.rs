@@ -3,6 +3,7 @@
 use super::flags::{self, when};
 use super::stages::{self, Barrier, PREVIEW};
 use super::{SRVS, Shader, UAVS};
+use crate::dxil::limits::MAX_TYPE_HEIGHT;
 use crate::dxil::model::{ConstantKind, Function, Instruction, MetadataId, Operation, Type, TypeId, Value};
 use crate::llvm::ir::Opcode;
 
@@ -298,8 +299,7 @@ impl<'a> Scan<'a> {
             ty = element;
         }
         let element = module.parts(ty).next();
-        let mut nested =
-            std::iter::successors(element, |&ty| module.parts(ty).next()).take(crate::dxil::limits::MAX_CHAIN);
+        let mut nested = std::iter::successors(element, |&ty| module.parts(ty).next()).take(MAX_TYPE_HEIGHT);
         element.map(|_| {
             nested.any(|ty| {
                 matches!(module[ty], Type::Vector(2.., _) | Type::Array(2.., _)) || module.parts(ty).nth(1).is_some()

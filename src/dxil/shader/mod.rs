@@ -149,6 +149,21 @@ impl<'a> Shader<'a> {
     }
 }
 
+/// Takes the functions that are gone out of `dx.typeAnnotations`, where a tag leads pairs of a function and a node.
+pub(super) fn drop_stale_annotations(module: &mut Module) {
+    const FUNCTIONS_TAG: u64 = 1;
+    for list in module.named("dx.typeAnnotations").to_vec() {
+        let (node, operands) = (Some(list), module.operands(Some(list)));
+        if module.int_at(node, 0) == Some(FUNCTIONS_TAG) {
+            let is_kept = |index: &usize| {
+                *index == 0 || matches!(module.value_at(node, (index - 1) | 1), Some(Value::Function(_)))
+            };
+            let operands = (0..operands.len()).filter(is_kept).map(|index| operands[index]).collect();
+            module.metadata[list.index()] = Metadata::Tuple { distinct: false, operands };
+        }
+    }
+}
+
 /// Brings the declared flags from what the code needed `before` up to date with what it needs now.
 pub(super) fn update_flags(module: &mut Module, before: &Needs, after: &Needs) {
     let Some(shader) = Shader::of(module) else { return };

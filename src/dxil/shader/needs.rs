@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::causes::{self, Demands, GROUP_SHARED};
 use super::flags::{self, when};
@@ -25,6 +25,10 @@ pub(in crate::dxil) struct Needs {
     pub(in crate::dxil) functions: Vec<FunctionNeeds>,
     /// The names of the functions that a library uses and another must define, in the module's order.
     pub(in crate::dxil) imports: Vec<Name>,
+    /// The names of the globals and functions that instructions use.
+    pub(in crate::dxil) used_symbols: FxHashSet<Name>,
+    /// Whether metadata holds each resource's global in a cast, which the validator takes for a use.
+    pub(in crate::dxil) casts_resources: bool,
 }
 
 pub(in crate::dxil) struct FunctionNeeds {
@@ -47,7 +51,14 @@ impl Needs {
         let everywhere = shader.declared_flags() & flags::NATIVE_LOW_PRECISION | when(marked, flags::RAYTRACING_1_1);
         let demands = demands(shader, &uses, everywhere);
 
-        let mut needs = Self { flags: 0, shared_bytes: 0, functions: Vec::new(), imports: Vec::new() };
+        let mut needs = Self {
+            flags: 0,
+            shared_bytes: 0,
+            functions: Vec::new(),
+            imports: Vec::new(),
+            used_symbols: uses.0.keys().filter_map(|&symbol| module.name_of(symbol)).cloned().collect(),
+            casts_resources: shader.model >= (6, 6),
+        };
         for (function, demands) in module.functions.iter().zip(demands) {
             let name = function.symbol.name.clone();
             needs.flags |= demands.flags & !(flags::DERIVATIVES | flags::THREAD_GROUP);

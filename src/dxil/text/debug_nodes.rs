@@ -149,7 +149,8 @@ impl<'a> DebugNodes<'a> {
         let is_bare =
             |global: &&[u8]| self.definition(global).is_some_and(|at| self.tokens.get(at) == b"!DIGlobalVariable");
         if globals.iter().any(is_bare) {
-            let wrapped: Vec<_> = globals.into_iter().map(variable_expression).collect();
+            let wrapped: Vec<_> =
+                globals.iter().map(|it| if is_bare(it) { variable_expression(it) } else { it.to_vec() }).collect();
             node.take("globals");
             node.put("globals", [b"!{", &*wrapped.join(&b", "[..]), b"}"].concat());
         }

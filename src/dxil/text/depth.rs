@@ -32,9 +32,12 @@ pub(super) fn check(tokens: &Tokens) -> Result<(), Fault> {
                 continue;
             };
             visit.pass_reference(height);
-            if visit.height > MAX_CHAIN {
-                let cause = format!("types or metadata hold one another deeper than the limit of {MAX_CHAIN}");
-                return Err(Fault::new(tokens.offset(definitions[visit.definition].0), cause));
+            let name = definitions[visit.definition].0;
+            let (what, limit) =
+                if tokens.get(name).starts_with(b"%") { ("types", MAX_NESTING) } else { ("nodes", MAX_CHAIN) };
+            if visit.height > limit {
+                let cause = format!("{what} hold one another deeper than the limit of {limit}");
+                return Err(Fault::new(tokens.offset(name), cause));
             }
         }
     }
@@ -77,12 +80,14 @@ struct Visit {
     rest: Range<usize>,
     /// How many brackets are open at the start of `rest`.
     nesting: usize,
+    /// The height of the latest reference, with the stars that have followed it.
+    latest: usize,
     height: usize,
 }
 
 impl Visit {
     fn new(definition: usize, definitions: &[(usize, Range<usize>)]) -> Self {
-        Self { definition, rest: definitions[definition].1.clone(), nesting: 0, height: 0 }
+        Self { definition, rest: definitions[definition].1.clone(), nesting: 0, latest: 0, height: 0 }
     }
 
     /// Moves up to the next token that names a definition, but not past it.
@@ -91,17 +96,20 @@ impl Visit {
             match tokens.get(self.rest.start) {
                 b"(" | b"[" | b"{" | b"<" => self.nesting += 1,
                 b")" | b"]" | b"}" | b">" => self.nesting -= 1,
-                b"*" => self.height += usize::from(tokens.before(self.rest.start, 1) == b"*"),
+                b"," => self.latest = 0,
+                b"*" => self.latest += 1,
                 name @ [b'!' | b'%', ..] if let Some(&target) = index.get(name) => return Some(target),
                 _ => {}
             }
+            self.height = self.height.max(self.latest);
             self.rest.start += 1;
         }
         None
     }
 
     fn pass_reference(&mut self, height: usize) {
-        self.height = self.height.max(self.nesting + height);
+        self.latest = self.nesting + height;
+        self.height = self.height.max(self.latest);
         self.rest.start += 1;
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Decoded, Reader, Record, look_up, malformed, narrow, text};
 use crate::dxil::bitcode::codes::ty;
-use crate::dxil::limits::MAX_CHAIN;
+use crate::dxil::limits::MAX_TYPE_HEIGHT;
 use crate::dxil::model::{Fields, Name, Struct, Type, TypeId};
 
 const MAX_INT_WIDTH: u64 = (1 << 23) - 1;
@@ -41,7 +41,7 @@ impl Reader<'_> {
 
     /// How long a chain of parts starts at a type. One that is being measured counts as flat, which cuts cycles.
     fn height(&self, ty: TypeId, depth: usize, heights: &mut [Option<usize>]) -> Decoded<usize> {
-        if heights[ty.index()].is_none() && depth <= MAX_CHAIN {
+        if heights[ty.index()].is_none() && depth <= MAX_TYPE_HEIGHT {
             heights[ty.index()] = Some(0);
             let tallest = self
                 .module
@@ -49,8 +49,8 @@ impl Reader<'_> {
                 .try_fold(0, |it, part| self.height(part, depth + 1, heights).map(|h| h.max(it)))?;
             heights[ty.index()] = Some(tallest + 1);
         }
-        let height = heights[ty.index()].filter(|&height| height <= MAX_CHAIN);
-        height.ok_or_else(|| format!("types hold one another deeper than the limit of {MAX_CHAIN}"))
+        let height = heights[ty.index()].filter(|&height| height <= MAX_TYPE_HEIGHT);
+        height.ok_or_else(|| format!("types hold one another deeper than the limit of {MAX_TYPE_HEIGHT}"))
     }
 
     fn part(&mut self, number: u64, forward: &mut Forward) -> TypeId {

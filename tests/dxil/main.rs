@@ -1,0 +1,13 @@
+//! DXIL as a format: text, bitcode and containers. Where `DXC_BIN` is set, DXC's own tools judge as well.
+
+#![cfg(feature = "llvm14")]
+
+mod bitcode;
+#[path = "../support/container.rs"]
+mod container;
+mod containers;
+mod damage;
+mod libraries;
+mod text;
+mod tools;
+mod validator;

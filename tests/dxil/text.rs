@@ -1,0 +1,159 @@
+//! Text in both dialects.
+
+use shadefold::Dialect;
+
+use crate::tools::{assert_refused, attempt, convert, dxc_folder, run, statements, text, tool};
+
+pub const EVERYTHING: &str = include_str!("inputs/everything.ll");
+pub const DEBUG: &str = include_str!("inputs/debug.ll");
+pub const MODERN: &str = include_str!("inputs/modern.ll");
+const TRIPLE: &str = "target triple = \"dxil-ms-dx\"\n";
+
+#[test]
+fn old_text_comes_back_as_it_was() {
+    for input in [EVERYTHING, DEBUG] {
+        assert_eq!(statements(run(input, "")), statements(input));
+    }
+}
+
+#[test]
+fn dxc_prints_our_text_as_we_do() {
+    let Some(dxc) = dxc_folder() else { return };
+    // DXC's parser quiets a signalling NaN.
+    for input in [&EVERYTHING.replace("0x7FF4", "0x7FF8"), DEBUG, MODERN] {
+        let ours = convert(input, Dialect::Llvm37);
+        assert_eq!(statements(tool(dxc.join("opt"), &["-verify", "-S"], &ours)), statements(ours));
+    }
+}
+
+#[test]
+fn labels_list_their_predecessors() {
+    let printed = text(EVERYTHING, "");
+    assert!(printed.contains(&format!("\n{:50}; preds = %again, %0\n", "; <label>:1")), "{printed}");
+    assert!(printed.contains(&format!("\n{:50}; preds = %4\n", "later:")), "{printed}");
+}
+
+#[test]
+fn locations_survive_without_a_compile_unit() {
+    let input = format!(
+        "{TRIPLE}define void @main() {{\n  ret void, !dbg !1\n}}\n!llvm.module.flags = !{{!0}}\n\
+         !0 = !{{i32 2, !\"Debug Info Version\", i32 3}}\n!1 = !DILocation(line: 4, column: 1, scope: !2)\n\
+         !2 = !DISubprogram(name: \"main\", scope: null, isLocal: false, isDefinition: true, isOptimized: false, \
+         function: void ()* @main)\n"
+    );
+    assert_eq!(statements(run(&input, "O")), statements(input));
+}
+
+#[test]
+fn a_swept_global_leaves_its_debug_node() {
+    let swept = text(DEBUG, "sweep");
+    assert!(!swept.contains("@gain") && swept.contains("!DIGlobalVariable(name: \"gain\""), "{swept}");
+}
+
+#[test]
+fn new_text_stays_new() {
+    let printed = text(MODERN, "");
+    assert!(printed.contains("fneg fast") && printed.contains("spFlags:"), "{printed}");
+    assert_eq!(statements(tool("opt", &["-S"], MODERN.as_bytes())), statements(printed));
+}
+
+#[test]
+fn new_text_in_old_terms() {
+    insta::assert_snapshot!(String::from_utf8(convert(MODERN, Dialect::Llvm37)).unwrap());
+}
+
+#[test]
+fn old_text_in_new_terms_keeps_debug_information_that_llvm_accepts() {
+    let upgraded =
+        String::from_utf8(tool("llvm-dis", &[], &tool("llvm-as", &[], &convert(DEBUG, Dialect::Llvm14)))).unwrap();
+    for expected in ["@main(float %x) !dbg", "global float 2.000000e+00, !dbg", "DW_OP_LLVM_fragment, 32, 32", "unit: "]
+    {
+        assert!(upgraded.contains(expected), "no `{expected}` in {upgraded}");
+    }
+    assert!(!upgraded.contains("shadefold"), "{upgraded}");
+}
+
+#[test]
+fn old_syntax_selects_the_old_dialect_without_a_triple() {
+    assert!(text(DEBUG.replace(TRIPLE, ""), "").contains("subprograms: "));
+}
+
+#[test]
+fn what_only_new_llvm_has_is_refused_by_name() {
+    let refused = |body: &str, expected: &str| {
+        let input = format!("{TRIPLE}define void @f(i32 %a, float* %p) {{\n{body}\nret void\n}}\ndeclare void @g()\n");
+        assert_refused(input, expected);
+    };
+    refused("%fixed = freeze i32 %a", "LLVM 3.7 cannot hold `%fixed = freeze i32 %a` in @f: it has no `freeze`");
+    refused("%old = atomicrmw fadd float* %p, float 1.0 seq_cst", "`%old = atomicrmw fadd");
+    refused("call void @g() [ \"tag\"() ]", "operand bundles");
+    refused("call void @g() strictfp", "it has no attribute `strictfp`");
+    refused("fence syncscope(\"wave\") acquire", "synchronisation scopes");
+    refused("%x = alloca bfloat", "DXIL has no type bfloat");
+    refused("%x = alloca i32, align 1073741824", "no alignment of 1073741824");
+    assert_refused(format!("{TRIPLE}@a = global i32 0\n@b = alias i32, i32* @a\n"), "aliases");
+
+    let salvaged = MODERN.replace("!12, metadata !DIExpression()", "!12, metadata !DIExpression(DW_OP_stack_value)");
+    let message = attempt(salvaged, "", |options| options.dialect = Some(Dialect::Llvm37)).map(drop).unwrap_err();
+    assert!(message.contains("call void @llvm.dbg.value") && message.contains("no operation 0x9f"), "{message}");
+}
+
+#[test]
+fn a_fault_is_placed_in_the_text_as_it_was_given() {
+    // Rewriting the line for LLVM 14 moves what follows it.
+    let line = DEBUG.lines().position(|line| line.contains("i64 4, metadata")).unwrap() + 1;
+    let column = DEBUG.lines().nth(line - 1).unwrap().find("!dbg !39").unwrap() + 1;
+    let broken = DEBUG.replace("!44), !dbg !39", "!44), ?dbg !39");
+    assert_refused(broken, &format!("line {line}, column {column}: "));
+
+    assert_refused("\n@\"é\" = global i32 nothing", "line 2, column 19: expected value token");
+    assert_refused("define void @f() {\n  ret void", "line 2, column 11: the text ends early");
+    assert_refused("@a = constant [1 x i8] c\"", "line 1, column 25: the text ends inside this string");
+    assert_refused("@é = global i32 0", "line 1, column 2: a character outside ASCII");
+    assert_refused("target datalayout = \"e-i32:7\"", "line 1, column 21: bad data layout");
+    assert_refused("target datalayout = \"e-\\69\\33\\32:7\"", "bad data layout");
+}
+
+#[test]
+fn the_verifier_reports_the_code_and_not_the_old_debug_information() {
+    let invalid = DEBUG.replace("%scaled = fmul fast float %x", "%scaled = fmul fast float %scaled");
+    let message = attempt(invalid, "", |_| {}).map(drop).unwrap_err();
+    assert!(message.contains("%scaled = fmul") && !message.contains("!DI"), "{message}");
+}
+
+#[test]
+fn files_as_people_save_them() {
+    for input in [EVERYTHING, DEBUG] {
+        let clean = run(input, "");
+        let variants = [
+            format!("\u{feff}{}", input.replace('\n', "\r\n").trim_end()),
+            input.replace('\n', " ; é \"load sret !DISubprogram( @llvm.dbg.value(\n\n"),
+            statements(input).join("\n").replace(", ", "\t, ; a remark\n  "),
+        ];
+        // The last would also split the names that hold a comma.
+        for variant in variants.map(|it| it.replace("<float\t, ; a remark\n  ", "<float, ")) {
+            assert_eq!(run(&variant, ""), clean, "{variant}");
+        }
+    }
+}
+
+#[test]
+fn depth_is_accepted_up_to_the_limits() {
+    let arrays = |depth| format!("{TRIPLE}@a = external global {}i32{}", "[1 x ".repeat(depth), "]".repeat(depth));
+    let pointers = |depth| format!("{TRIPLE}@a = external global i32{}", "*".repeat(depth));
+    let nodes = |depth: usize| {
+        let chain: String = (0..depth).map(|at| format!("!{at} = !{{!{}}}\n", at + 1)).collect();
+        format!("{TRIPLE}!list = !{{!0}}\n{chain}!{depth} = !{{}}")
+    };
+    let structs = |depth: usize| {
+        let chain: String = (0..depth).map(|at| format!("%s{at} = type {{ %s{} }}\n", at + 1)).collect();
+        format!("{TRIPLE}{chain}%s{depth} = type {{}}\n@a = global %s0 undef")
+    };
+    let shapes: [(&dyn Fn(usize) -> String, usize); 4] =
+        [(&arrays, 128), (&pointers, 128), (&nodes, 1000), (&structs, 128)];
+    for (shape, limit) in shapes {
+        assert_eq!(statements(run(shape(limit), "")), statements(shape(limit)));
+        assert_refused(shape(limit + 1), &format!("deeper than the limit of {limit}"));
+        assert_refused(shape(50_000), &format!("deeper than the limit of {limit}"));
+    }
+}
