@@ -38,7 +38,17 @@ pub(crate) enum HostFold {
     New(Shape, Vec<Value>),
 }
 
-pub(crate) trait Host {
+/// What only the host knows about the types that the graph calls `Type::Other`.
+pub(crate) trait Aggregates {
+    fn member_count(&self, aggregate: Type) -> Option<u32>;
+
+    fn member_type(&mut self, aggregate: Type, index: u32) -> Option<Type>;
+
+    /// Lifts a member of a constant aggregate.
+    fn member(&mut self, graph: &mut Graph, constant: Value, index: u32) -> Option<Value>;
+}
+
+pub(crate) trait Host: Aggregates {
     fn semantics(&self) -> Semantics;
 
     /// Whether the target can hold a new `op` on operands of this type; for a select, the type of its arms.
@@ -47,6 +57,16 @@ pub(crate) trait Host {
 
     /// Whether the target has the float comparison with these outcomes.
     fn holds_float_predicate(&self, _outcomes: u64) -> bool {
+        true
+    }
+
+    /// Whether a shuffle may mix vectors of two lengths, and an extract may go through an aggregate into a vector.
+    fn mixes_shapes(&self) -> bool {
+        false
+    }
+
+    /// Whether poison is worse than undef, so that it must not fill an undefined lane.
+    fn has_poison(&self) -> bool {
         true
     }
 

@@ -3,6 +3,7 @@
 //! A host lifts one function into a graph, and afterwards reads the edits back. Erased instructions stay in their
 //! block's list, so that the host can tell where the new ones belong.
 
+mod composite;
 mod edit;
 mod op;
 mod order;
@@ -108,13 +109,15 @@ pub(crate) struct Graph {
     slots: Vec<Slot>,
     blocks: Vec<Block>,
     constants: FxHashMap<(Type, u64), Value>,
+    composites: FxHashMap<(Type, Vec<Value>), Value>,
 }
 
 /// Lifting. Every block ends in a terminator that has `Effect::Writes`.
 impl Graph {
     pub(crate) fn new(block_count: usize) -> Self {
         let empty = Block { first: Value::NONE, first_open: Value::NONE, last: Value::NONE };
-        Self { nodes: Vec::new(), slots: Vec::new(), blocks: vec![empty; block_count], constants: FxHashMap::default() }
+        let (nodes, slots, constants, composites) = Default::default();
+        Self { nodes, slots, blocks: vec![empty; block_count], constants, composites }
     }
 
     pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {

@@ -38,8 +38,17 @@ operations! {
     Load,
     /// Operand 0 to operand 1; neither volatile nor atomic.
     Store,
-    /// The member of operand 0 that the detail names.
+    /// A vector or aggregate, and the indices of a member.
     Extract,
+    /// A vector or aggregate, the new value of a member, and that member's indices.
+    Insert,
+    /// Two vectors, and for each lane of the result undef or an index into the lanes of both.
+    Shuffle,
+    /// From its members; a vector also from shorter vectors. Outside the function it is a constant, whose members the
+    /// host keeps if there are no operands.
+    Construct,
+    /// An aggregate with the same members as its operand, in a type with another layout.
+    Retype,
 
     /// Two results from two operands, which only the halves below read.
     UaddPair,

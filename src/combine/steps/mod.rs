@@ -1,5 +1,6 @@
 //! The built-in steps: what the rule language cannot say, because it concerns any operation, control flow or memory.
 
+mod composite;
 mod dead_code;
 mod memory;
 mod pairs;
@@ -52,11 +53,16 @@ impl Combiner<'_> {
                 op if op.is_arithmetic() => self.fold_into_phi(value),
                 _ => false,
             }
+            || self.simplify_composite(value)
             || self.ask_host(value)
     }
 
     fn ask_host(&mut self, value: Value) -> bool {
         let found = self.host.fold(self.graph, value);
+        self.carry_out(value, found)
+    }
+
+    fn carry_out(&mut self, value: Value, found: Option<(&'static str, HostFold)>) -> bool {
         self.knowledge.admit(self.graph);
         match found {
             Some((name, HostFold::Existing(new))) => self.replace_by_step(name, value, new, false),

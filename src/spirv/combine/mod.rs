@@ -1,16 +1,49 @@
-//! Placeholder for the bridge to the combiner.
+//! `--simplify-instructions`: the combiner on SPIR-V.
+//!
+//! A function is lifted into the combiner's graph, and the edits are written back. Memory is left to other passes.
+
+mod constants;
+mod copies;
+mod decorations;
+mod environment;
+mod evaluate;
+mod host;
+mod lift;
+mod meaning;
+mod operations;
+mod signs;
+mod spell;
+mod write_back;
+
+pub(super) use constants::fold;
+
+use self::environment::Environment;
+use self::host::SpirvHost;
 use super::prelude::*;
-pub(crate) fn fold(m: &mut Module, inst: Id, c: &dyn Fn(Id) -> Option<Id>) -> Option<Id> {
-    let v = |i| m.int_value(c(m.arg(inst, i))?).map(|v| v as u32);
-    let (a, b) = (v(0)?, v(1)?);
-    Some(match m.op(inst) {
-        Op::IAdd => m.scalar_constant(m.ty(inst), a.wrapping_add(b).into()),
-        Op::ISub => m.scalar_constant(m.ty(inst), a.wrapping_sub(b).into()),
-        Op::ULessThan => m.bool_constant(a < b),
-        Op::UGreaterThan => m.bool_constant(a > b),
-        Op::SLessThan => m.bool_constant((a as i32) < b as i32),
-        Op::IEqual => m.bool_constant(a == b),
-        Op::INotEqual => m.bool_constant(a != b),
-        _ => return None,
-    })
+use crate::combine::{self, Options, Statistics};
+
+/// An instruction may only be understood once an operand is a constant, which takes another round.
+const MOST_ROUNDS: usize = 8;
+
+pub(super) fn run(module: &mut Module, options: &Options, statistics: &mut Statistics) -> bool {
+    let functions = module.editable_functions();
+    let environment = Environment::of(module, options.reassociate_floats);
+    let mut host = SpirvHost::new(module, environment);
+    // `-O` has rounds of its own.
+    let rounds = if options.strong { 1 } else { MOST_ROUNDS };
+    let mut changed = false;
+    for function in functions {
+        let flow = Flow::new(host.module, function);
+        changed |= (0..rounds).take_while(|_| round(&mut host, &flow, options, statistics)).count() > 0;
+    }
+    changed
+}
+
+fn round(host: &mut SpirvHost, flow: &Flow, options: &Options, statistics: &mut Statistics) -> bool {
+    let mut changed = copies::remove(host.module, flow);
+    let mut graph = host.lift(flow);
+    let function = combine::Function { graph: &mut graph, cfg: &flow.cfg, dominators: &flow.dominators, host };
+    // The combiner also reports the flags that it has proved, which SPIR-V does not keep.
+    changed |= combine::combine(function, options, statistics) && host.write_back(&mut graph, flow);
+    signs::drop_casts(host.module, &host.environment, flow) || changed
 }

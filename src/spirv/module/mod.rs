@@ -37,6 +37,11 @@ impl Id {
         self.0 as usize
     }
 
+    /// Undoes [`Id::index`].
+    pub(super) fn at(index: usize) -> Id {
+        Id(index as u32)
+    }
+
     pub(crate) fn some(self) -> Option<Id> {
         (self != Id::NONE).then_some(self)
     }

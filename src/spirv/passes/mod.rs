@@ -182,7 +182,11 @@ pub(crate) static PASSES: &[Pass] = &[
         summary: "Removes names, sources, lines and debug information",
         transform: |module, _| Ok(strip_debug::run(module)),
     },
-    Pass { name: "simplify-instructions", summary: "Not yet connected to the combiner", transform: |_, _| Ok(false) },
+    Pass {
+        name: "simplify-instructions",
+        summary: "Folds arithmetic, overflow checks and composites by the combiner's rules",
+        transform: |module, context| Ok(super::combine::run(module, context.combine, context.statistics)),
+    },
 ];
 
 pub(crate) struct Pass {

@@ -1,0 +1,79 @@
+//! The decorations of an instruction as flags of the graph, and back.
+
+use super::environment::Environment;
+use crate::combine::graph::{Flags, Op as GraphOp, Shape};
+use crate::spirv::prelude::*;
+
+/// `RelaxedPrecision` is the freedom to approximate. Like any freedom, a new operation has it only if all of those
+/// that it comes from did.
+const RELAXED: Flags = Flags::AFN;
+
+const PROMISES: [(u32, Flags); 2] = [(Decoration::NoSignedWrap, Flags::NSW), (Decoration::NoUnsignedWrap, Flags::NUW)];
+
+#[derive(Default)]
+pub(super) struct Marks {
+    promises: Flags,
+    is_relaxed: bool,
+    pub(super) is_precise: bool,
+    /// A mark that no rule may drop, though a constant needs none.
+    is_pinned: bool,
+    /// Something that may change the result, such as a rounding mode.
+    pub(super) is_unknown: bool,
+}
+
+impl Marks {
+    pub(super) fn of(module: &Module, inst: Id) -> Self {
+        let mut marks = Self::default();
+        for decoration in module.decorations(inst).filter_map(|it| module.literal(it, 1)) {
+            match decoration {
+                Decoration::NoSignedWrap => marks.promises |= Flags::NSW,
+                Decoration::NoUnsignedWrap => marks.promises |= Flags::NUW,
+                Decoration::RelaxedPrecision => marks.is_relaxed = true,
+                Decoration::NoContraction => marks.is_precise = true,
+                Decoration::NonUniform | Decoration::FPFastMathMode => marks.is_pinned = true,
+                _ => marks.is_unknown = true,
+            }
+        }
+        marks
+    }
+
+    /// The flags of an arithmetic instruction, unless the rules must keep away from it.
+    pub(super) fn flags(&self, shape: &Shape, environment: &Environment) -> Option<Flags> {
+        let is_float = shape.op.is_float_arithmetic();
+        // A relaxed integer may have fewer bits than its type, so nothing is known about how it wraps.
+        let is_narrow = self.is_relaxed && (self.is_precise || !is_float && !shape.ty.is_float());
+        (!(self.is_pinned || self.is_unknown || is_narrow)).then(|| match is_float {
+            false => self.promises,
+            true if self.is_precise => Flags::empty(),
+            true if self.is_relaxed => environment.freedoms | RELAXED,
+            true => environment.freedoms,
+        })
+    }
+}
+
+/// Makes the decorations of a new or changed instruction say no more than its flags. Proved flags are not written,
+/// since they would need an extension.
+pub(super) fn write(module: &mut Module, environment: &Environment, inst: Id, shape: &Shape) {
+    drop_broken_promises(module, inst, shape.flags);
+    if !shape.op.is_float_arithmetic() {
+        return;
+    }
+    if !shape.flags.contains(RELAXED) {
+        module.remove_decoration(inst, Decoration::RelaxedPrecision);
+    } else if shape.op != GraphOp::Fcmp {
+        module.decorate(inst, Decoration::RelaxedPrecision);
+    }
+    let may_contract = module.op(inst).class() == Class::Arithmetic && environment.has_no_contraction;
+    if may_contract && !shape.flags.intersects(Flags::FAST) {
+        module.decorate(inst, Decoration::NoContraction);
+    }
+}
+
+/// Says whether there was one.
+pub(super) fn drop_broken_promises(module: &mut Module, inst: Id, kept: Flags) -> bool {
+    let broken = Marks::of(module, inst).promises - kept;
+    for (decoration, _) in PROMISES.into_iter().filter(|&(_, flag)| broken.contains(flag)) {
+        module.remove_decoration(inst, decoration);
+    }
+    !broken.is_empty()
+}

@@ -1,0 +1,80 @@
+//! Drops the casts between signed and unsigned that no instruction needs. Most take and give either.
+
+use super::constants;
+use super::environment::{Environment, signedness};
+use super::meaning::Reader;
+use super::operations::{Name, Operation, Signs};
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
+
+/// A value with more uses keeps its type, so that many casts of it take linear time.
+const MOST_USES: usize = 32;
+
+pub(super) fn is_sign_cast(reader: Reader, inst: Id) -> bool {
+    let module = reader.module;
+    module.op(inst) == Op::Bitcast
+        && reader.type_of(inst).is_int()
+        && reader.type_of(inst) == reader.type_of(module.arg(inst, 0))
+        && !module.is_decorated(inst)
+}
+
+pub(super) fn drop_casts(module: &mut Module, environment: &Environment, flow: &Flow) -> bool {
+    let body = flow.reverse_postorder().flat_map(|block| module.children(block));
+    let casts: Vec<Id> = body.filter(|&inst| is_sign_cast(Reader { module, environment }, inst)).collect();
+    casts.into_iter().fold(false, |changed, cast| drop_cast(module, cast) | changed)
+}
+
+fn drop_cast(module: &mut Module, cast: Id) -> bool {
+    let (source, ty) = (module.arg(cast, 0), module.ty(cast));
+    if let Some(same) = in_type(module, source, ty) {
+        module.replace(cast, same);
+        return true;
+    }
+    let indifferent: Vec<Use> = module.uses(cast).filter(|&found| takes_either(module, found)).collect();
+    indifferent.iter().for_each(|found| module.set_arg(found.user, found.index, source));
+    if !module.is_used(cast) || change_type(module, source, ty) {
+        // Debug values follow, since the bits are the same.
+        module.replace(cast, source);
+        return true;
+    }
+    !indifferent.is_empty()
+}
+
+/// The value in this type, if that takes no instruction.
+fn in_type(module: &mut Module, value: Id, ty: Id) -> Option<Id> {
+    match module.op(value) {
+        _ if module.ty(value) == ty => Some(value),
+        Op::Undef => Some(module.undef(ty)),
+        _ => constants::lanes(module, value).map(|lanes| constants::declare(module, ty, &lanes)),
+    }
+}
+
+fn change_type(module: &mut Module, inst: Id, ty: Id) -> bool {
+    let arms = [1, 2].map(|position| module.arg(inst, position));
+    let is_choice = module.op(inst) == Op::Select && arms.iter().all(|&arm| module.is_constant(arm));
+    let gives_type = match signs(module, inst) {
+        Some(Signs::Free) => true,
+        Some(Signs::UnsignedResult) => signedness(module, ty) == Some(false),
+        _ => is_choice && !module.is_decorated(inst),
+    };
+    let is_free = |(count, found)| count < MOST_USES && takes_either(module, found);
+    if !gives_type || !module.uses(inst).enumerate().all(is_free) {
+        return false;
+    }
+    for (position, arm) in (1..).zip(arms).filter(|_| is_choice) {
+        let retyped = in_type(module, arm, ty).unwrap_or(arm);
+        module.set_arg(inst, position, retyped);
+    }
+    module.set_type(inst, ty);
+    true
+}
+
+/// A decorated instruction is left alone: how a relaxed integer is widened may depend on its type.
+fn signs(module: &Module, inst: Id) -> Option<Signs> {
+    let row = Operation::named(Name::of(module, inst)).next()?;
+    (!module.is_decorated(inst)).then_some(row.signs)
+}
+
+fn takes_either(module: &Module, Use { user, .. }: Use) -> bool {
+    matches!(signs(module, user), Some(Signs::Free | Signs::UnsignedResult))
+}
