@@ -42,6 +42,7 @@ impl<'a> LlvmHost<'a> {
         let is_modelled = shape.op.is_arithmetic() || shape.op.wrapping().is_some();
         let index = match shape.op {
             Op::Switch if index > 0 => return None,
+            Op::Extract | Op::Insert | Op::Shuffle if index >= original.operand_count() as usize => return None,
             Op::Fcmp => index.checked_sub(1)?,
             _ if shape.flags.contains(Flags::MIRRORED) => 1 - index,
             _ if is_modelled && original.as_instruction().and_then(DxOp::of).is_some() => index + 1,
@@ -75,6 +76,7 @@ impl Host for LlvmHost<'_> {
         let is_modern = self.combiner.target == Target::Llvm && self.combiner.dialect == Dialect::Llvm14;
         match op {
             _ if (Op::Add..=Op::Xor).contains(&op) || (Op::Eq..=Op::Frem).contains(&op) => true,
+            _ if op < Op::UaddPair => self.holds_composite(op),
             Op::Fneg => is_modern,
             Op::UaddCarry | Op::UsubBorrow => false,
             // LLVM's own form of these two checks is a plain compare.
@@ -90,6 +92,9 @@ impl Host for LlvmHost<'_> {
         let op = graph.op(operand.user);
         if self.combiner.target != Target::Dxil {
             return true;
+        }
+        if graph.op(new) == Op::Undef && op.is_arithmetic() {
+            return false;
         }
         if op.is_division() {
             return operand.index == 0 || graph.as_constant(new) != Some(0);

@@ -59,7 +59,7 @@ pub(super) const COMPARISONS: &[(Predicate, Op, bool)] = &[
     (Predicate::Sge, Op::Sle, true),
 ];
 
-type Operands = SmallVec<[ir::Value; 12]>;
+pub(super) type Operands = SmallVec<[ir::Value; 12]>;
 
 struct Lifter<'a, 'h> {
     host: &'a mut LlvmHost<'h>,
@@ -150,15 +150,17 @@ impl Lifter<'_, '_> {
                     [instruction.condition()?].into_iter().chain(instruction.cases().map(|(value, _)| value)).collect();
                 plain(if opcode == Opcode::Br { Op::Branch } else { Op::Switch })
             }
-            Opcode::ExtractValue => {
-                let (&[index], pair) = (instruction.indices(), self.graph.op(self.host.values.find(operands[0])?))
-                else {
-                    return None;
-                };
-                pair.wrapping().map_or(Some(Shape { detail: index.into(), ..Shape::new(Op::Extract, ty) }), |_| {
-                    plain(calls::half(pair, index))
-                })
+            Opcode::ExtractValue
+                if let Some(pair) = self.host.values.find(operands[0]).map(|whole| self.graph.op(whole))
+                    && pair.wrapping().is_some() =>
+            {
+                plain(calls::half(pair, instruction.indices()[0]))
             }
+            Opcode::ExtractValue
+            | Opcode::InsertValue
+            | Opcode::ExtractElement
+            | Opcode::InsertElement
+            | Opcode::ShuffleVector => self.host.lift_composite(instruction, operands),
             Opcode::Call => self.call(instruction, ty, operands),
             _ if matches!(ty, Type::Other(_)) || !self.is_number(*operands.first()?) => None,
             Opcode::ICmp => {

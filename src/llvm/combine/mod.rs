@@ -2,6 +2,7 @@
 
 mod addresses;
 mod calls;
+mod composites;
 mod host;
 mod lift;
 mod pair_uses;

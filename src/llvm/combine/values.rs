@@ -98,7 +98,8 @@ impl Values {
 
     /// Like `original`, and makes the constants that the combiner brought in.
     pub(super) fn llvm_value(&self, graph: &Graph, value: Value) -> Option<ir::Value> {
-        self.original(value).or_else(|| Some(self.llvm_type(graph.ty(value)).constant(graph.as_constant(value)?)))
+        self.original(value)
+            .or_else(|| graph.is_literal(value).then(|| self.literal(graph, value, &mut <_>::default())))
     }
 
     /// Lifts anything but an instruction.
@@ -117,8 +118,11 @@ impl Values {
                 self.constant_address(graph, original)
             }
             (ValueKind::Expression, _) => graph.outside(leaf(Op::Opaque, Flags::MAY_BE_POISON), &[]),
-            (ValueKind::Aggregate, _) if has_undefined_part(original) => {
-                graph.outside(leaf(Op::Opaque, Flags::MAY_BE_UNDEF), &[])
+            (ValueKind::Aggregate, _) if let Some(vector) = self.listed_vector(graph, original, ty) => vector,
+            (ValueKind::Aggregate | ValueKind::Zero, _) => {
+                let is_aggregate = matches!(original.ty().kind(), TypeKind::Array(_) | TypeKind::Struct);
+                let flags = if has_undefined_part(original) { Flags::MAY_BE_UNDEF } else { Flags::empty() };
+                graph.outside(leaf(if is_aggregate { Op::Construct } else { Op::Opaque }, flags), &[])
             }
             _ => graph.outside(leaf(Op::Opaque, Flags::empty()), &[]),
         };

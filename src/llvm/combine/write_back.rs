@@ -70,6 +70,7 @@ impl LlvmHost<'_> {
             (_, Some(opcode), _, &[a]) => Instruction::cast(opcode, a, self.values.llvm_type(ty)),
             (_, Some(opcode), _, &[a, b]) => Instruction::binary(opcode, a, b),
             (Op::Select, _, _, &[condition, yes, no]) => Instruction::select(condition, yes, no),
+            (Op::Extract | Op::Insert | Op::Shuffle, ..) => super::composites::create(op, &operands),
             (Op::Address, _, _, &[base, ref indices @ ..]) => {
                 Instruction::gep(self.values.numbered(detail), base, indices)
             }

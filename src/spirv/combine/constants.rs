@@ -23,7 +23,8 @@ pub(in crate::spirv) fn fold(module: &mut Module, inst: Id, constant_for: &dyn F
                 Op::ConstantComposite => Some(module.arg(whole, index as usize)),
                 _ => Some(whole).filter(|&whole| module.op(whole) == Op::ConstantNull),
             };
-            let found = indices.try_fold(constant_for(module.arg(inst, 0))?, member).filter(|&it| module.is_constant(it))?;
+            let found =
+                indices.try_fold(constant_for(module.arg(inst, 0))?, member).filter(|&it| module.is_constant(it))?;
             Some(if module.ty(found) == ty { found } else { module.intern(Op::ConstantNull, ty, &[]) })
         }
         _ => {

@@ -49,7 +49,9 @@ impl Environment {
             | ExecutionMode::RoundingModeRTZ
             | ExecutionMode::RoundingModeRTPINTEL
             | ExecutionMode::RoundingModeRTNINTEL
-            | ExecutionMode::FloatingPointModeALTINTEL => self.controlled_widths |= module.literal(mode, 2).unwrap_or(0),
+            | ExecutionMode::FloatingPointModeALTINTEL => {
+                self.controlled_widths |= module.literal(mode, 2).unwrap_or(0)
+            }
             ExecutionMode::SignedZeroInfNanPreserve => self.freedoms = Flags::CONTRACT,
             ExecutionMode::FPFastMathDefault => (self.freedoms, self.has_no_contraction) = (Flags::CONTRACT, false),
             _ => {}

@@ -138,7 +138,9 @@ fn across_lanes(module: &Module, inst: Id, arguments: &[Numbers], result: &Numbe
         (Op::CompositeConstruct, _) => all().nth(lane)?,
         (Op::VectorShuffle, [_, _]) => all().nth(module.literal(inst, 2 + lane)? as usize)?,
         (Op::Transpose, [matrix]) => matrix.lane(row * matrix.rows + column),
-        (Op::Dot | Op::VectorTimesMatrix, [a, b]) => sum_of_products(a.rows, |k| [a.lane(k), b.lane(lane * b.rows + k)]),
+        (Op::Dot | Op::VectorTimesMatrix, [a, b]) => {
+            sum_of_products(a.rows, |k| [a.lane(k), b.lane(lane * b.rows + k)])
+        }
         (Op::MatrixTimesVector | Op::MatrixTimesMatrix, [a, b]) => {
             sum_of_products(b.rows, |k| [a.lane(k * a.rows + row), b.lane(column * b.rows + k)])
         }

@@ -63,22 +63,25 @@ impl<'a> SpirvHost<'a> {
     /// The result of an instruction that the graph does not model, if its operands have become constants.
     fn fold_opaque(&self, graph: &mut Graph, value: Value) -> Option<Value> {
         let (module, inst) = (&*self.module, self.original(value)?);
-        let lanes_of = |operand| match module.args(inst).filter(|&it| is_followed(module, it)).position(|it| it == operand) {
-            Some(index) => self.constant_lanes(graph, graph.operand(value, index)),
-            None => constants::lanes(module, operand),
-        };
+        let lanes_of =
+            |operand| match module.args(inst).filter(|&it| is_followed(module, it)).position(|it| it == operand) {
+                Some(index) => self.constant_lanes(graph, graph.operand(value, index)),
+                None => constants::lanes(module, operand),
+            };
         let lanes = evaluate(self.reader(), inst, &lanes_of)?;
         let ty = module.ty(inst);
         if module.op(ty) != Op::TypeMatrix {
             return Some(graph.vector(graph.ty(value), &lanes));
         }
         let column = self.environment.lifted_type(module, module.arg(ty, 0));
-        let columns: Vec<Value> = lanes.chunks(column.lanes().into()).map(|lanes| graph.vector(column, lanes)).collect();
+        let columns: Vec<Value> =
+            lanes.chunks(column.lanes().into()).map(|lanes| graph.vector(column, lanes)).collect();
         Some(graph.composite(graph.ty(value), &columns))
     }
 
     fn constant_lanes(&self, graph: &Graph, value: Value) -> Option<Lanes> {
-        let of_vector = |vector| (0..graph.ty(vector).lanes().into()).map(move |lane| graph.constant_lane(vector, lane));
+        let of_vector =
+            |vector| (0..graph.ty(vector).lanes().into()).map(move |lane| graph.constant_lane(vector, lane));
         match graph.ty(value) {
             Type::Other(_) if graph.operand_count(value) == 0 => constants::lanes(self.module, self.original(value)?),
             Type::Other(_) => graph.operands(value).flat_map(of_vector).collect(),
@@ -95,7 +98,8 @@ impl Host for SpirvHost<'_> {
     fn holds(&self, op: GraphOp, ty: Type) -> bool {
         match op {
             GraphOp::Undef => aggregate_type(ty).is_none_or(|ty| {
-                !self.module.holds_resource(ty) && !matches!(self.module.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR)
+                !self.module.holds_resource(ty)
+                    && !matches!(self.module.op(ty), Op::TypePointer | Op::TypeUntypedPointerKHR)
             }),
             GraphOp::Select => true,
             _ if (GraphOp::Extract..=GraphOp::Retype).contains(&op) => true,

@@ -38,7 +38,14 @@ impl SpirvHost<'_> {
         graph
     }
 
-    fn instruction(&mut self, graph: &mut Graph, flow: &Flow, block: BlockIndex, inst: Id, forward: &mut Vec<(Use, Id)>) {
+    fn instruction(
+        &mut self,
+        graph: &mut Graph,
+        flow: &Flow,
+        block: BlockIndex,
+        inst: Id,
+        forward: &mut Vec<(Use, Id)>,
+    ) {
         let (op, is_reachable) = (self.module.op(inst), flow.dominators.is_reachable(block));
         if op.is_merge() || op.is_variable() || op == Op::Undef || self.module.is_debug(inst) {
             return;
@@ -104,7 +111,9 @@ impl SpirvHost<'_> {
             _ => reader.arithmetic(inst)?,
         };
         meaning.shape.flags |= Marks::of(module, inst).flags(&meaning.shape, &self.environment)?;
-        let is_half = |user| module.op(user) == Op::CompositeExtract && reader.composite(user).is_some() && !module.is_decorated(user);
+        let is_half = |user| {
+            module.op(user) == Op::CompositeExtract && reader.composite(user).is_some() && !module.is_decorated(user)
+        };
         (meaning.shape.op.wrapping().is_none() || module.users(inst).all(is_half)).then_some(meaning)
     }
 

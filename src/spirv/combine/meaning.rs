@@ -101,7 +101,8 @@ impl Reader<'_> {
             return None;
         }
         let is_lane_wise = condition.lanes() == ty.lanes();
-        let is_cast = is_lane_wise && Numbers::of(ty) == Some(Numbers::Int) && splat(self.module, arguments[2]) == Some(0);
+        let is_cast =
+            is_lane_wise && Numbers::of(ty) == Some(Numbers::Int) && splat(self.module, arguments[2]) == Some(0);
         let (op, arity) = match splat(self.module, arguments[1]) {
             Some(1) if is_cast => (GraphOp::Zext, 1),
             Some(bits) if is_cast && bits == mask(ty.width()) => (GraphOp::Sext, 1),
@@ -115,7 +116,8 @@ impl Reader<'_> {
     pub(super) fn scaling(self, inst: Id) -> Option<Meaning> {
         let (ty, factor) = (self.type_of(inst), self.module.arg(inst, 1));
         let fits = self.type_of(self.module.arg(inst, 0)) == ty && self.type_of(factor) == ty.with_lanes(1);
-        let bits = splat(self.module, factor).filter(|_| fits && ty.is_float() && !self.environment.is_controlled(ty))?;
+        let bits =
+            splat(self.module, factor).filter(|_| fits && ty.is_float() && !self.environment.is_controlled(ty))?;
         Some(Meaning { shape: Shape::new(GraphOp::Fmul, ty), inputs: smallvec![Input::At(0), Input::Bits(ty, bits)] })
     }
 
@@ -134,12 +136,15 @@ impl Reader<'_> {
             Op::CompositeConstruct if self.is_construct(inst) => {
                 (GraphOp::Construct, (0..module.operands(inst).len()).map(Input::At).collect())
             }
-            Op::CopyLogical if matches!(module.op(ty), Op::TypeStruct | Op::TypeArray) && module.op(first) == module.op(ty) => {
+            Op::CopyLogical
+                if matches!(module.op(ty), Op::TypeStruct | Op::TypeArray) && module.op(first) == module.op(ty) =>
+            {
                 (GraphOp::Retype, smallvec![Input::At(0)])
             }
             _ => return None,
         };
-        let index = |index: u32| if index == NO_LANE { Input::AnyLane } else { Input::Bits(Type::int(32), index.into()) };
+        let index =
+            |index: u32| if index == NO_LANE { Input::AnyLane } else { Input::Bits(Type::int(32), index.into()) };
         let inputs = inputs.into_iter().chain(literals().map(index)).collect();
         Some(Meaning { shape: Shape::new(op, self.type_of(inst)), inputs })
     }
@@ -165,10 +170,13 @@ impl Reader<'_> {
         let (module, ty) = (self.module, self.type_of(inst));
         if ty.lanes() > 1 {
             let lanes = |part| Some(self.type_of(part)).filter(|it| it.with_lanes(ty.lanes()) == ty).map(Type::lanes);
-            return module.args(inst).map(|part| lanes(part).map(usize::from)).sum::<Option<usize>>() == Some(ty.lanes().into());
+            return module.args(inst).map(|part| lanes(part).map(usize::from)).sum::<Option<usize>>()
+                == Some(ty.lanes().into());
         }
         let fits = |(part, index)| module.ty(part) == module.member_type(module.ty(inst), index);
-        module.member_count(module.ty(inst)).is_some_and(|count| count > 0 && count as usize == module.operands(inst).len())
+        module
+            .member_count(module.ty(inst))
+            .is_some_and(|count| count > 0 && count as usize == module.operands(inst).len())
             && module.args(inst).zip(0..).all(fits)
     }
 }

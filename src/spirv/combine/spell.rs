@@ -42,7 +42,8 @@ impl Speller<'_, '_> {
                 self.select(value, ty, arms)
             }
             GraphOp::Zext | GraphOp::Sext if from_bool() => {
-                let (ty, ones) = (self.result_type(value, false), if op == GraphOp::Zext { 1 } else { mask(ty.width()) });
+                let (ty, ones) =
+                    (self.result_type(value, false), if op == GraphOp::Zext { 1 } else { mask(ty.width()) });
                 let arms = [ones, 0].map(|bits| self.splat(ty, bits));
                 self.select(value, ty, arms)
             }
@@ -120,9 +121,10 @@ impl Speller<'_, '_> {
                 (Op::VectorShuffle, [Ref(first), Ref(second)].into_iter().chain(picks).collect())
             }
             GraphOp::Retype => (Op::CopyLogical, smallvec![Ref(self.as_is(first, false))]),
-            _ if graph.ty(value).lanes() > 1 => {
-                (Op::CompositeConstruct, graph.operands(value).map(|part| Ref(self.signed_as(part, is_signed))).collect())
-            }
+            _ if graph.ty(value).lanes() > 1 => (
+                Op::CompositeConstruct,
+                graph.operands(value).map(|part| Ref(self.signed_as(part, is_signed))).collect(),
+            ),
             _ => {
                 let member = |(part, index)| Ref(self.typed(part, self.host.module.member_type(ty, index)));
                 (Op::CompositeConstruct, graph.operands(value).zip(0..).map(member).collect())

@@ -74,11 +74,13 @@ impl SpirvHost<'_> {
         }
         for &(input, new) in &edits {
             let Input::At(index) = input else { continue };
-            let (ty, next) = (self.module.ty(self.module.arg(inst, index)), self.module.use_position(Use { user: inst, index }));
+            let (ty, next) =
+                (self.module.ty(self.module.arg(inst, index)), self.module.use_position(Use { user: inst, index }));
             let operand = Speller { host: self, graph, next }.typed(new, ty);
             self.module.set_arg(inst, index, operand);
         }
-        let has_lost_promise = shape.op.is_arithmetic() && decorations::drop_broken_promises(self.module, inst, shape.flags);
+        let has_lost_promise =
+            shape.op.is_arithmetic() && decorations::drop_broken_promises(self.module, inst, shape.flags);
         has_lost_promise || !edits.is_empty()
     }
 

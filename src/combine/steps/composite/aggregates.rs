@@ -71,7 +71,8 @@ impl Tracer<'_> {
 
     /// The cheapest way to get the aggregate with these members.
     pub(super) fn assemble(&mut self, ty: Type, members: &[Value]) -> Option<HostFold> {
-        let is_literal = |&member: &Value| self.graph.is_literal(member) && self.graph.nesting(member) < DEEPEST_CONSTANT;
+        let is_literal =
+            |&member: &Value| self.graph.is_literal(member) && self.graph.nesting(member) < DEEPEST_CONSTANT;
         if members.is_empty() {
             None
         } else if members.iter().all(is_literal) && self.host.holds(Op::Undef, ty) {
