@@ -89,9 +89,7 @@ impl Module {
     fn extended_effect(&self, inst: Id) -> Effect {
         match self.glsl_op(inst) {
             Some(Glsl::Modf | Glsl::Frexp) => Effect::Writes,
-            Some(Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset) => {
-                Effect::Convergent
-            }
+            _ if self.is_interpolation(inst) => Effect::Convergent,
             Some(_) => Effect::Pure,
             None if self.ext_set(inst) != ExtSet::Other => Effect::Writes,
             None => match self.string(self.arg(inst, 0), 0).as_str() {
@@ -100,6 +98,14 @@ impl Module {
                 _ => Effect::Writes,
             },
         }
+    }
+
+    /// Whether it samples the `Input` variable that its operand 2 points to.
+    pub(crate) fn is_interpolation(&self, inst: Id) -> bool {
+        matches!(
+            self.glsl_op(inst),
+            Some(Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset)
+        )
     }
 
     /// Whether an `OpLoad` or `OpStore` must happen exactly as written.

@@ -20,6 +20,7 @@ mod modernise;
 mod module;
 pub(crate) mod passes;
 mod path;
+mod retype;
 mod ssa;
 mod structure;
 mod types;

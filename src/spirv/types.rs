@@ -68,6 +68,10 @@ impl Module {
         self.member_type(ty, self.index_value(index).unwrap_or(u32::MAX))
     }
 
+    pub(crate) fn is_aggregate(&self, ty: Id) -> bool {
+        matches!(self.op(ty), Op::TypeArray | Op::TypeStruct)
+    }
+
     /// `ty` without the arrays around it.
     pub(crate) fn innermost_element(&self, mut ty: Id) -> Id {
         while matches!(self.op(ty), Op::TypeArray | Op::TypeRuntimeArray) {

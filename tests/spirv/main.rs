@@ -7,6 +7,7 @@ mod format;
 mod four_passes;
 mod growth;
 mod lavapipe;
+mod legalise;
 mod pipeline;
 mod random_glsl;
 mod tools;

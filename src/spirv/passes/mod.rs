@@ -11,6 +11,7 @@ mod dead_stores;
 mod dead_variables;
 mod if_conversion;
 mod inline;
+mod legalise;
 mod loop_unroll;
 mod merge_blocks;
 mod merge_return;
@@ -47,10 +48,11 @@ pub(crate) static PASSES: &[Pass] = &[
     },
     Pass { name: "O", summary: "Optimises for speed", transform: optimise::for_speed },
     Pass { name: "Os", summary: "Optimises for size: like -O, but unrolls no loop", transform: optimise::for_size },
+    Pass { name: "legalize-hlsl", summary: "Makes an HLSL front end's output valid", transform: legalise::run },
     Pass {
-        name: "legalize-hlsl",
-        summary: "Makes an HLSL front end's output valid",
-        transform: optimise::for_legality,
+        name: "fix-storage-class",
+        summary: "Gives pointers the storage class and layout of what they point into",
+        transform: |module, _| Ok(module.edit_functions(legalise::fix_pointer_types)),
     },
     Pass {
         name: "eliminate-dead-functions",

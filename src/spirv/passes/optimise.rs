@@ -13,6 +13,7 @@ const OPENING: &[&str] = &[
     "eliminate-dead-branches",
     "ssa-rewrite",
     "inline-entry-points-exhaustive",
+    "fix-storage-class",
     "eliminate-dead-functions",
 ];
 

@@ -5,9 +5,10 @@ use smallvec::SmallVec;
 use super::loops::CountedLoop;
 use super::origin::{Origin, Origins};
 use super::timeline::Timeline;
-use super::{Accesses, Read, is_aggregate, is_interpolation, rewrite};
+use super::{Accesses, Read};
 use crate::spirv::path::{Path, Step, follow};
 use crate::spirv::prelude::*;
+use crate::spirv::retype;
 
 pub(super) struct LocalCopy {
     pub(super) source: Path,
@@ -48,7 +49,7 @@ pub(super) fn recognise(module: &Module, timeline: &Timeline, accesses: &Accesse
     parts.sort_by(|a, b| a.members.cmp(&b.members));
     let is_whole_copy = module.op(source.root) == Op::Variable
         && source.root != accesses.variable
-        && rewrite::same_shape(module, local_type, source_type)
+        && retype::same_shape(module, local_type, source_type)
         && covers(module, local_type, &parts, 0);
     if !is_whole_copy || !accesses.reads.iter().all(|read| can_redirect(module, read, local_type, &source)) {
         return None;
@@ -134,8 +135,8 @@ fn can_redirect(module: &Module, read: &Read, local_type: Id, source: &Path) -> 
     let (old, new) = (follow(module, local_type, &read.steps), follow(module, source.target(module), &read.steps));
     match module.op(read.inst) {
         _ if new == Id::NONE => false,
-        Op::Load => old == new || (is_aggregate(module, old) && rewrite::can_retype(module, read.inst, new)),
-        _ if is_interpolation(module, read.inst) => {
+        Op::Load => old == new || retype::can_retype(module, read.inst, new),
+        _ if module.is_interpolation(read.inst) => {
             old == new && module.storage_class(source.root) == Some(StorageClass::Input)
         }
         _ => old == new,

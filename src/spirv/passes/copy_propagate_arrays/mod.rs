@@ -85,22 +85,11 @@ fn propagate(module: &mut Module, function: Id, tables: &mut Tables) -> bool {
 fn is_candidate(module: &Module, variable: Id) -> bool {
     let ty = module.pointee(variable);
     let is_interpolated = |user| {
-        is_interpolation(module, user)
-            || (module.op(user).is_access_chain() && module.users(user).any(|user| is_interpolation(module, user)))
+        module.is_interpolation(user)
+            || (module.op(user).is_access_chain() && module.users(user).any(|user| module.is_interpolation(user)))
     };
     !module.has_decoration(variable, Decoration::Volatile)
-        && (is_aggregate(module, ty) || module.is_handle_type(ty) || module.users(variable).any(is_interpolated))
-}
-
-fn is_aggregate(module: &Module, ty: Id) -> bool {
-    matches!(module.op(ty), Op::TypeArray | Op::TypeStruct)
-}
-
-fn is_interpolation(module: &Module, inst: Id) -> bool {
-    matches!(
-        module.glsl_op(inst),
-        Some(Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset)
-    )
+        && (module.is_aggregate(ty) || module.is_handle_type(ty) || module.users(variable).any(is_interpolated))
 }
 
 /// Whether the memory operands from operand `index` on ask for nothing that an access elsewhere would lose.
@@ -143,7 +132,7 @@ impl Accesses {
                         accesses.add_read(module, inst, index)?
                     }
                     (Op::ImageTexelPointer, 0) => accesses.add_read(module, inst, index)?,
-                    (_, 2) if is_interpolation(module, inst) => accesses.add_read(module, inst, index)?,
+                    (_, 2) if module.is_interpolation(inst) => accesses.add_read(module, inst, index)?,
                     _ => return None,
                 }
             }
