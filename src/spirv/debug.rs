@@ -73,16 +73,14 @@ impl Module {
 
     /// Called as `gone` is removed.
     pub(super) fn forget_in_debug_info(&mut self, gone: Id) {
-        if self.debug_uses(gone).next().is_none() {
+        if self.is_debug(gone) || self.debug_uses(gone).next().is_none() {
             return;
         }
         let uses: SmallVec<[Use; 4]> = self.debug_uses(gone).collect();
         for Use { user, index } in uses {
             match self.debug_op(user) {
                 _ if self.block_of(user).is_some() => self.remove(user),
-                Some(DebugOp::DebugGlobalVariable | DebugOp::DebugFunction)
-                    if !self.is_debug(gone) && self.may_be_absent(user, index) =>
-                {
+                Some(DebugOp::DebugGlobalVariable | DebugOp::DebugFunction) if self.may_be_absent(user, index) => {
                     let none = self.debug_info_none(user);
                     self.set_arg(user, index, none);
                 }
@@ -113,7 +111,7 @@ impl Module {
     /// Moves each debug instruction that comes before one of its operands to just after it. One that no longer has a
     /// place where all its operands are ready is dropped.
     pub(super) fn settle_debug_instructions(&mut self, function: Id) {
-        let is_local = |id| self.block_of(id).is_some();
+        let is_local = |id| self.block_of(id).is_some() || !self.is_alive(id);
         let records: Vec<Id> =
             self.body(function).filter(|&inst| self.is_debug(inst) && self.args(inst).any(is_local)).collect();
         if records.is_empty() {

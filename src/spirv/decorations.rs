@@ -7,7 +7,8 @@ use super::prelude::*;
 impl Module {
     /// The instructions that decorate `id` itself, rather than a member. Operand 1 of each is the decoration.
     pub(crate) fn decorations(&self, id: Id) -> impl Iterator<Item = Id> {
-        self.annotations(id).filter(|&inst| matches!(self.op(inst), Op::Decorate | Op::DecorateId | Op::DecorateString))
+        self.own_annotations(id)
+            .filter(|&inst| matches!(self.op(inst), Op::Decorate | Op::DecorateId | Op::DecorateString))
     }
 
     pub(crate) fn decoration(&self, id: Id, decoration: u32) -> Option<Id> {
@@ -84,7 +85,7 @@ impl Module {
     }
 
     fn name_instruction(&self, id: Id) -> Option<Id> {
-        self.annotations(id).find(|&inst| self.op(inst) == Op::Name)
+        self.own_annotations(id).find(|&inst| self.op(inst) == Op::Name)
     }
 
     /// How a message names `id`: by its number in the input and its `OpName`, as far as it has them.

@@ -53,9 +53,41 @@ impl std::ops::Deref for Flow {
 
 pub(crate) struct Graph {
     blocks: Vec<Id>,
-    indices: IdMap<BlockIndex>,
+    indices: Indices,
     pub(crate) cfg: Cfg,
     pub(crate) dominators: Dominators,
+}
+
+/// The index of each label. A large function fills much of the range of its ids, and a table over that range is read
+/// in the order of the code, where a hash table would miss the cache on each look-up.
+enum Indices {
+    Dense { first: usize, table: Vec<BlockIndex> },
+    Sparse(IdMap<BlockIndex>),
+}
+
+impl Indices {
+    const ABSENT: BlockIndex = BlockIndex::MAX;
+    const MOST_IDS_PER_BLOCK: usize = 32;
+
+    fn new(blocks: &[Id]) -> Self {
+        let ids = || blocks.iter().map(|block| block.index());
+        let (first, last) = (ids().min().unwrap_or(0), ids().max().unwrap_or(0));
+        if last - first > Self::MOST_IDS_PER_BLOCK * blocks.len() {
+            return Self::Sparse(blocks.iter().copied().zip(0..).collect());
+        }
+        let mut table = vec![Self::ABSENT; last - first + 1];
+        ids().zip(0..).for_each(|(id, index)| table[id - first] = index);
+        Self::Dense { first, table }
+    }
+
+    fn get(&self, block: Id) -> Option<BlockIndex> {
+        match self {
+            Self::Dense { first, table } => {
+                table.get(block.index().wrapping_sub(*first)).copied().filter(|&index| index != Self::ABSENT)
+            }
+            Self::Sparse(map) => map.get(&block).copied(),
+        }
+    }
 }
 
 impl Flow {
@@ -71,16 +103,16 @@ impl Flow {
 
     fn with_edges(module: &Module, function: Id, structural: bool) -> Self {
         let blocks: Vec<Id> = module.blocks(function).collect();
-        let indices: IdMap<BlockIndex> = blocks.iter().copied().zip(0..).collect();
+        let indices = Indices::new(&blocks);
         let mut edges = Vec::with_capacity(2 * blocks.len());
         let mut last_source = vec![BlockIndex::MAX; blocks.len()];
         for (&block, from) in blocks.iter().zip(0..) {
             let merge = if structural { module.merge_instruction(block).unwrap_or(Id::NONE) } else { Id::NONE };
             let declared = [module.arg(merge, 1), module.arg(merge, 0)];
             let taken = module.successors(block).filter(|target| !declared.contains(target));
-            for to in taken.chain(declared.into_iter().filter_map(Id::some)).filter_map(|target| indices.get(&target)) {
-                if std::mem::replace(&mut last_source[*to as usize], from) != from {
-                    edges.push((from, *to));
+            for to in taken.chain(declared.into_iter().filter_map(Id::some)).filter_map(|target| indices.get(target)) {
+                if std::mem::replace(&mut last_source[to as usize], from) != from {
+                    edges.push((from, to));
                 }
             }
         }
@@ -98,7 +130,7 @@ impl Flow {
     }
 
     pub(crate) fn index(&self, block: Id) -> Option<BlockIndex> {
-        self.indices.get(&block).copied()
+        self.indices.get(block)
     }
 
     fn named<'a>(
@@ -189,7 +221,7 @@ impl Layout for FunctionLayout<'_> {
     type Instruction = Id;
 
     fn block_of(&self, inst: Id) -> BlockIndex {
-        self.flow.indices[&self.module.parent(inst)]
+        self.flow.index(self.module.parent(inst)).expect("the instruction is in this function")
     }
 
     fn precedes(&self, a: Id, b: Id) -> bool {

@@ -14,7 +14,7 @@ pub(crate) struct Use {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
     /// The first slot in each list of the operands that name an instruction.
-    first: [u32; 3],
+    first: [u32; 4],
     /// The slots set aside for its own operands.
     capacity: u32,
 }
@@ -38,6 +38,8 @@ enum List {
     Real,
     Debug,
     Annotation,
+    /// Apart, so that asking whether a struct is a block does not go through all its members.
+    MemberAnnotation,
 }
 
 impl Module {
@@ -62,6 +64,11 @@ impl Module {
 
     /// The names and decorations of `id` and of its members, latest made first.
     pub(crate) fn annotations(&self, id: Id) -> impl Iterator<Item = Id> {
+        self.own_annotations(id).chain(self.walk(id, List::MemberAnnotation).map(|found| found.user))
+    }
+
+    /// Like [`Module::annotations`], without those of members.
+    pub(crate) fn own_annotations(&self, id: Id) -> impl Iterator<Item = Id> {
         self.walk(id, List::Annotation).map(|found| found.user)
     }
 
@@ -82,6 +89,7 @@ impl Module {
         let id = self.operands[node.start as usize + index].id()?.some()?;
         let list = match node.op {
             Op::EntryPoint if index > 1 => return None,
+            Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString if index == 0 => List::MemberAnnotation,
             op if index == 0 && op.is_annotation() => List::Annotation,
             _ if node.set.is_debug() && !node.opaque => List::Debug,
             _ => List::Real,
