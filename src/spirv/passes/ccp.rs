@@ -2,8 +2,6 @@
 //!
 //! It finds the values that are constant on every path that can run. Branches on them are left to `dead_branches`.
 
-use rustc_hash::FxHashSet;
-
 use super::dead_branches::taken_target;
 use crate::analysis::Effect;
 use crate::spirv::combine;
@@ -40,7 +38,7 @@ pub(super) fn run(module: &mut Module) -> bool {
         let mut solver = Solver {
             states: vec![State::Unseen; module.id_count()],
             running: vec![false; module.id_count()],
-            edges: FxHashSet::default(),
+            exits: vec![Exits::None; module.id_count()],
             blocks: Vec::new(),
             values: Vec::new(),
         };
@@ -54,11 +52,25 @@ pub(super) fn run(module: &mut Module) -> bool {
     })
 }
 
+/// The edges from a block that have been found to run.
+#[derive(Clone, Copy, PartialEq)]
+enum Exits {
+    None,
+    Only(Id),
+    All,
+}
+
+impl Exits {
+    fn include(self, target: Id) -> bool {
+        self == Self::All || self == Self::Only(target)
+    }
+}
+
 struct Solver {
     states: Vec<State>,
     /// For each block, whether it has been found to run and was evaluated.
     running: Vec<bool>,
-    edges: FxHashSet<(Id, Id)>,
+    exits: Vec<Exits>,
     /// Blocks that a new edge reaches.
     blocks: Vec<Id>,
     /// Values whose users have not seen their latest state.
@@ -100,7 +112,7 @@ impl Solver {
     fn revisit(&mut self, module: &mut Module, Use { user, index }: Use) {
         let block = module.parent(user);
         if module.op(user) == Op::Phi {
-            if self.edges.contains(&(module.arg(user, index + 1), block)) {
+            if self.exits[module.arg(user, index + 1).index()].include(block) {
                 self.lower(user, self.state(module, module.arg(user, index)));
             }
         } else if self.running[block.index()] && self.states[user.index()] != State::Varying {
@@ -136,16 +148,17 @@ impl Solver {
     fn follow(&mut self, module: &Module, branch: Id) {
         let block = module.parent(branch);
         let condition = self.state(module, module.arg(branch, 0)).constant();
-        let taken = condition.and_then(|constant| taken_target(module, branch, constant));
-        let mut opened = false;
-        for target in module.successors(block).filter(|&target| taken.is_none_or(|taken| taken == target)) {
-            if self.edges.insert((block, target)) {
-                self.blocks.push(target);
-                opened = true;
-            }
+        if self.exits[block.index()] == Exits::All {
+            return;
         }
-        for Use { user, index } in module.uses(block).filter(|found| opened && module.op(found.user) == Op::Phi) {
-            if self.edges.contains(&(block, module.parent(user))) {
+        let taken = condition.and_then(|constant| taken_target(module, branch, constant));
+        let exits = taken.map_or(Exits::All, Exits::Only);
+        if std::mem::replace(&mut self.exits[block.index()], exits) == exits {
+            return;
+        }
+        self.blocks.extend(module.successors(block).filter(|&target| exits.include(target)));
+        for Use { user, index } in module.uses(block) {
+            if module.op(user) == Op::Phi && exits.include(module.parent(user)) {
                 self.lower(user, self.state(module, module.arg(user, index ^ 1)));
             }
         }

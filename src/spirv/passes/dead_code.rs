@@ -11,7 +11,8 @@ pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Er
     Ok(dead_functions::run(module) | remove_code(module) | dead_variables::run(module, context.options))
 }
 
-fn remove_code(module: &mut Module) -> bool {
+/// Leaves functions and globals alone.
+pub(super) fn remove_code(module: &mut Module) -> bool {
     let pruned = module.edit_functions(Module::prune_unreachable_blocks);
     let mut marks = Marks {
         module,
@@ -76,7 +77,7 @@ impl Marks<'_> {
                 (!has_exit).then_some(Id::NONE)
             }
             Op::BranchConditional | Op::Switch => {
-                Some(module.merge_instruction(module.parent(inst)).unwrap_or(construct))
+                module.merge_instruction(module.parent(inst)).is_none().then_some(construct)
             }
             Op::Store if module.is_plain_access(inst) => {
                 let root = module.pointer_root(module.arg(inst, 0));
@@ -122,6 +123,7 @@ impl Marks<'_> {
         for target in module.args(merge).filter(|&target| target != header) {
             module.users(target).filter(|&user| module.op(user).is_branch()).for_each(|branch| self.mark(branch));
         }
+        self.mark(module.terminator(header));
         self.mark(self.construct_of[merge.index()]);
     }
 }

@@ -4,6 +4,9 @@ use crate::spirv::prelude::*;
 
 pub(super) fn run(module: &mut Module) -> bool {
     let roots = module.root_functions();
+    if roots.len() == module.functions().count() {
+        return false;
+    }
     let live: IdSet = module.reachable_functions(&roots).into_iter().collect();
     let is_opaque = |function: &Id| module.input.frozen.contains(function);
     // An opaque instruction is never removed, so its function stays, with all that it calls.

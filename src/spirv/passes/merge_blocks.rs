@@ -18,27 +18,49 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
 }
 
 /// Constructs are named by their merge instructions, which keep their ids while blocks are joined.
+#[derive(Clone, Copy, Default)]
+struct Role {
+    /// The construct whose merge block or continue target this block is.
+    named_by: Option<Id>,
+    /// The innermost construct around the block.
+    around: Id,
+}
+
 struct Merger<'a> {
     module: &'a mut Module,
-    order: Vec<Id>,
-    /// For each merge block and continue target, the construct that names it.
-    named_by: IdMap<Id>,
-    /// For each block, the innermost construct around it.
-    around: IdMap<Id>,
+    /// The graph before any edit, which gives each block its index in `roles`.
+    flow: Flow,
+    roles: Vec<Role>,
 }
 
 impl<'a> Merger<'a> {
     fn new(module: &'a mut Module, function: Id) -> Self {
         let structure = Structure::new(module, function);
-        let order: Vec<Id> = structure.flow.reverse_postorder().collect();
-        let merges = module.blocks(function).filter_map(|block| module.merge_instruction(block));
-        let named_by = merges.flat_map(|merge| module.args(merge).map(move |block| (block, merge))).collect();
-        let around = order.iter().map(|&block| (block, module.last_open(structure.around(block).header))).collect();
-        Self { module, order, named_by, around }
+        let flow = structure.flow.clone();
+        let mut merger = Self { module, roles: vec![Role::default(); flow.blocks().len()], flow };
+        for &block in structure.flow.blocks() {
+            let around = merger.module.last_open(structure.around(block).header);
+            merger.set_role(block, Role { around, ..merger.role(block) });
+            let Some(merge) = merger.module.merge_instruction(block) else { continue };
+            for named in [0, 1].map(|index| merger.module.arg(merge, index)) {
+                merger.set_role(named, Role { named_by: Some(merge), ..merger.role(named) });
+            }
+        }
+        merger
+    }
+
+    fn role(&self, block: Id) -> Role {
+        self.flow.index(block).map_or(Role::default(), |index| self.roles[index as usize])
+    }
+
+    fn set_role(&mut self, block: Id, role: Role) {
+        if let Some(index) = self.flow.index(block) {
+            self.roles[index as usize] = role;
+        }
     }
 
     fn run(mut self) -> bool {
-        let order = std::mem::take(&mut self.order);
+        let order: Vec<Id> = self.flow.reverse_postorder().collect();
         let mut changed = false;
         for &block in &order {
             changed |= self.skip_if_empty(block);
@@ -71,8 +93,8 @@ impl<'a> Merger<'a> {
         let module = &*self.module;
         let Some(target) = self.unconditional_successor(block) else { return false };
         let is_empty = module.children(block).all(|inst| module.is_debug(inst) || module.op(inst) == Op::Branch);
-        let leaves = self.named_by.get(&target).is_some_and(|&merge| module.parent(merge) != target);
-        if !is_empty || !leaves || self.named_by.contains_key(&block) || module.continue_target(target).is_some() {
+        let leaves = self.role(target).named_by.is_some_and(|merge| module.parent(merge) != target);
+        if !is_empty || !leaves || self.role(block).named_by.is_some() || module.continue_target(target).is_some() {
             return false;
         }
         let Some(branch) = self.only_way_into(block) else { return false };
@@ -94,12 +116,12 @@ impl<'a> Merger<'a> {
             return false;
         }
         let next = module.arg(merge, 0);
-        let leaves_loop = |target| self.named_by.get(&target).is_some_and(|&outer| module.op(outer) == Op::LoopMerge);
+        let leaves_loop = |target| self.role(target).named_by.is_some_and(|outer| module.op(outer) == Op::LoopMerge);
         let is_needless = module.literal(merge, 1) == Some(SelectionControl::None)
             && self.only_way_into(next) == Some(branch)
             && module.successors(header).any(leaves_loop);
         if is_needless {
-            self.named_by.remove(&next);
+            self.set_role(next, Role { named_by: None, ..self.role(next) });
             self.module.remove(merge);
         }
         is_needless
@@ -111,7 +133,7 @@ impl<'a> Merger<'a> {
         if next == block || self.only_way_into(next).is_none() {
             return false;
         }
-        let naming = self.named_by.get(&next).copied();
+        let naming = self.role(next).named_by;
         if let Some(merge) = module.merge_instruction(block) {
             // A loop header ends in a plain branch, and as its own continue target it must be the whole loop.
             let is_latch = naming == Some(merge) && module.successors(next).any(|target| target == block);
@@ -125,10 +147,10 @@ impl<'a> Merger<'a> {
     /// Whether `block` may replace `next` as the merge block or continue target of `construct`.
     fn may_take_role(&self, block: Id, next: Id, construct: Id) -> bool {
         let module = &*self.module;
-        let Some(branch) = self.only_way_into(block).filter(|_| !self.named_by.contains_key(&block)) else {
+        let Some(branch) = self.only_way_into(block).filter(|_| self.role(block).named_by.is_none()) else {
             return false;
         };
-        let is_direct = self.around.get(&block) == Some(&construct);
+        let is_direct = self.role(block).around == construct;
         if module.arg(construct, 1) == next {
             // A callee may end the invocation, which a continue construct must not.
             return is_direct && module.children(block).all(|inst| module.op(inst) != Op::FunctionCall);
@@ -150,9 +172,8 @@ impl<'a> Merger<'a> {
         module.remove(branch);
         module.move_tail(module.first_open(next), block);
         module.replace(next, block);
-        if let Some(construct) = self.named_by.remove(&next) {
-            self.named_by.insert(block, construct);
-            self.around.insert(block, self.around.get(&next).copied().unwrap_or(Id::NONE));
+        if self.role(next).named_by.is_some() {
+            self.set_role(block, self.role(next));
         }
     }
 }

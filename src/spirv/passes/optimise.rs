@@ -1,6 +1,6 @@
 //! `-O`, `-Os` and `--legalize-hlsl`: inline everything, then run the other passes in turn until none finds work.
 
-use super::{Context, PASSES};
+use super::{Context, PASSES, Pass, dead_code};
 use crate::combine;
 use crate::spirv::prelude::*;
 
@@ -12,17 +12,24 @@ const OPENING: &[&str] = &[
     "eliminate-dead-functions",
     "eliminate-dead-branches",
     "ssa-rewrite",
+    "redundancy-elimination",
+    "merge-blocks",
     "inline-entry-points-exhaustive",
     "fix-storage-class",
     "eliminate-dead-functions",
 ];
+
+/// Globals hold no pass back, so they are swept just once, at the end.
+const DEAD_CODE: Pass =
+    Pass { name: "dead-code", summary: "Removes dead code", transform: |module, _| Ok(dead_code::remove_code(module)) };
 
 const ROUND: &[&str] = &[
     "private-to-local",
     "scalar-replacement=0",
     "ssa-rewrite",
     "combine-access-chains",
-    "eliminate-dead-code-aggressive",
+    "eliminate-dead-functions",
+    DEAD_CODE.name,
     "simplify-instructions",
     "ccp",
     "eliminate-dead-branches",
@@ -71,13 +78,13 @@ fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<
             break;
         }
     }
-    Ok(changed)
+    Ok(step(module, &mut context, "eliminate-dead-variables")? || changed)
 }
 
 fn step(module: &mut Module, context: &mut Context, flag: &'static str) -> Result<bool, Error> {
     let (name, argument) = flag.split_once('=').map_or((flag, None), |(name, argument)| (name, Some(argument)));
     context.argument = argument;
-    let pass = PASSES.iter().find(|pass| pass.name == name).expect("each step names a pass");
+    let pass = PASSES.iter().chain([&DEAD_CODE]).find(|pass| pass.name == name).expect("each step names a pass");
     let start = std::time::Instant::now();
     let changed = (pass.transform)(module, context)?;
     tracing::debug!(pass = name, changed, microseconds = start.elapsed().as_micros());

@@ -2,7 +2,9 @@
 //!
 //! Loads count if their memory is read-only. Below a branch, its condition is a constant. Nothing is moved.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::analysis::Effect;
 use crate::spirv::memory::{Region, Regions, Touch};
@@ -24,17 +26,21 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
     let flow = Flow::new(module, function);
     let mut conditions = Conditions::default();
     let mut regions = Regions::default();
-    let mut seen = FxHashMap::<Key, Id>::default();
+    // Holding hashes rather than keys keeps the table of a large function in the cache.
+    let mut seen = FxHashMap::<u64, Id>::default();
     let (mut changed, mut code) = (false, Vec::new());
     for block in flow.preorder() {
         conditions.enter(module, &flow, block);
         code.extend(module.children(block));
         for inst in code.drain(..) {
             changed |= conditions.substitute_operands(module, inst);
-            let Some(key) = key(module, &mut regions, inst) else { continue };
+            let Some(key) = key_of(module, &mut regions, inst) else { continue };
             // Once the walk has left what a block dominates, it never comes back.
-            let earlier = seen.entry(key).or_insert(inst);
-            if *earlier != inst && flow.dominates(module.parent(*earlier), block) {
+            let earlier = seen.entry(FxBuildHasher.hash_one(&key)).or_insert(inst);
+            if *earlier != inst
+                && flow.dominates(module.parent(*earlier), block)
+                && key_of(module, &mut regions, *earlier) == Some(key)
+            {
                 module.replace(inst, *earlier);
                 changed = true;
             } else {
@@ -46,7 +52,7 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
     changed
 }
 
-fn key(module: &Module, regions: &mut Regions, inst: Id) -> Option<Key> {
+fn key_of(module: &Module, regions: &mut Regions, inst: Id) -> Option<Key> {
     let op = module.op(inst);
     let is_tied_to_block = match module.effect(inst) {
         Effect::Pure | Effect::Trapping if op.has_result() => matches!(op, Op::Phi | Op::SampledImage),
