@@ -8,7 +8,7 @@ use super::limits::{EXPANSION_SLACK, MAX_EXPANSION};
 use super::orphans::{self, Symbols};
 use super::shader::{self, Needs};
 use super::text::Parsed;
-use super::{Error, bitcode, lower, model, notes, text};
+use super::{Error, bitcode, chains, lower, model, notes, text};
 use crate::llvm::target::Dialect;
 use crate::llvm::{self, ir};
 
@@ -43,6 +43,7 @@ impl<'ctx> Document<'ctx> {
             (lift(context, &decoded, bytes.len())?, Form::Bitcode, Needs::of(&decoded, false))
         } else {
             let parsed = text::parse(context, bytes).map_err(|fault| fault.at_line(bytes))?;
+            chains::check((&parsed.module).into())?;
             let needs = needs_of(&parsed.module);
             (parsed, Form::Text, needs)
         };
@@ -92,6 +93,7 @@ fn lift<'ctx>(context: &'ctx Context, decoded: &model::Module, file_size: usize)
     let limit = file_size.saturating_mul(MAX_EXPANSION).saturating_add(EXPANSION_SLACK);
     let text = text::print_at_most(decoded, limit).ok_or(Error::Expansion { limit })?;
     let parsed = text::parse(context, text.as_bytes()).map_err(|fault| fault.at_statement(text.as_bytes()))?;
+    chains::check((&parsed.module).into())?;
     Ok(Parsed { is_old: true, ..parsed })
 }
 

@@ -14,6 +14,8 @@ pub(crate) enum Error {
     /// From LLVM's own reader, which does not say where.
     #[error("LLVM bitcode: {0}")]
     NewBitcode(String),
+    #[error("{place}: {cause}")]
+    Metadata { place: String, cause: &'static str },
     #[error("container, byte {offset}: {cause}")]
     Container { offset: usize, cause: String },
     #[error("container part {part}: {cause}")]

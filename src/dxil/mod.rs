@@ -5,6 +5,7 @@
 //! LLVM 14's terms, and no damaged DXIL reaches LLVM's bitcode reader.
 
 mod bitcode;
+mod chains;
 mod container;
 mod document;
 mod error;

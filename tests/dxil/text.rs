@@ -64,8 +64,11 @@ fn new_text_in_old_terms() {
 
 #[test]
 fn old_text_in_new_terms_keeps_debug_information_that_llvm_accepts() {
+    assert!(!String::from_utf8(convert(DEBUG, Dialect::Llvm14)).unwrap().contains("metadata float %scaled"));
+    let without_offset = DEBUG.replace("i64 4, metadata", "i64 0, metadata");
     let upgraded =
-        String::from_utf8(tool("llvm-dis", &[], &tool("llvm-as", &[], &convert(DEBUG, Dialect::Llvm14)))).unwrap();
+        String::from_utf8(tool("llvm-dis", &[], &tool("llvm-as", &[], &convert(without_offset, Dialect::Llvm14))))
+            .unwrap();
     for expected in ["@main(float %x) !dbg", "global float 2.000000e+00, !dbg", "DW_OP_LLVM_fragment, 32, 32", "unit: "]
     {
         assert!(upgraded.contains(expected), "no `{expected}` in {upgraded}");
@@ -119,6 +122,22 @@ fn the_verifier_reports_the_code_and_not_the_old_debug_information() {
     let invalid = DEBUG.replace("%scaled = fmul fast float %x", "%scaled = fmul fast float %scaled");
     let message = attempt(invalid, "", |_| {}).map(drop).unwrap_err();
     assert!(message.contains("%scaled = fmul") && !message.contains("!DI"), "{message}");
+}
+
+#[test]
+fn metadata_that_would_hang_or_crash_the_verifier_is_refused() {
+    let refused = |input: &str, old, new, expected| assert_refused(input.replace(old, new), expected);
+    refused(DEBUG, "Block(scope: !24", "Block(scope: !40", "that lies inside itself");
+    refused(DEBUG, "scope: !42)", "scope: !42, inlinedAt: !41)", "that lies inside itself");
+    refused(DEBUG, "inlinedAt: !41", "inlinedAt: !1", "in @main: its location, or one that it was inlined at");
+    refused(DEBUG, "Block(scope: !24", "Block(scope: !1", "a scope that lies in no subprogram");
+    refused(
+        &DEBUG.replace("line: 5, type: !7", "line: 5, type: !34"),
+        "6, baseType: !10",
+        "6, baseType: !34",
+        "itself",
+    );
+    refused(EVERYTHING, "\"double\", !5, i64 0", "\"double\", !5, null", "`store double");
 }
 
 #[test]

@@ -19,8 +19,8 @@ use crate::llvm;
 /// What is wrong with a text, and at which byte.
 #[derive(Debug)]
 pub(super) struct Fault {
-    pub(super) offset: usize,
-    pub(super) cause: String,
+    offset: usize,
+    cause: String,
 }
 
 impl Fault {
