@@ -83,6 +83,8 @@ impl Speller {
             None if flag.strip_prefix('j').is_some_and(|count| count.parse::<usize>().is_ok()) => {
                 self.plain.push(argument)
             }
+            // clap refuses it, and suggests the option.
+            None if self.is_misspelt_option(name) => self.plain.push(format!("--{flag}").into()),
             // dxopt puts a pass's arguments after commas.
             None => self.plain.push(match flag.split_once(',') {
                 Some((pass, arguments)) => format!("--passes={pass}<{}>", arguments.replace(',', ";")).into(),
@@ -98,6 +100,12 @@ impl Speller {
                 || option.get_long() == Some(name)
                 || option.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
         })
+    }
+
+    fn is_misspelt_option(&self, name: &str) -> bool {
+        let mut options = self.command.get_arguments().filter_map(clap::Arg::get_long);
+        options.any(|option| strsim::damerau_levenshtein(name, option) <= name.len().min(8) / 4)
+            && name.parse::<shadefold::Pipeline>().is_err()
     }
 
     fn push_config(&mut self, path: PathBuf) -> Result<(), Failure> {

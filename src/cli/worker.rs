@@ -97,6 +97,8 @@ impl Worker {
     }
 
     fn cause_of_death(mut self) -> String {
+        // A worker that answered nonsense may still be alive. One that died keeps its status.
+        let _ = self.child.kill();
         let ending = self.child.wait().map_or_else(|cause| cause.to_string(), platform::describe_ending);
         let said = self.last_words.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
         let separator = if said.is_empty() { "" } else { ": " };

@@ -90,6 +90,7 @@ fn bad_usage_is_named_and_writes_nothing() {
     for (flags, said) in [
         ("--merge-retrun", "unknown pass `merge-retrun`; did you mean `merge-return`?"),
         ("--loop-fusion=5", "unknown pass `loop-fusion`; spirv-opt has it, but shadefold does not"),
+        ("--preserve-binding", "a similar argument exists: '--preserve-bindings'"),
         ("-jump-threading", "unknown pass `jump-threading`"),
         ("-openmp-opt", "unknown pass `openmp-opt`"),
         ("--merge-return=3", "the pass `merge-return` does not take it"),

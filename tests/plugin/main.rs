@@ -62,7 +62,11 @@ fn faults(version: u32, case: &Path) -> Vec<String> {
         let optimised = opt(version, &pipeline(flags, source.contains("target triple = \"dxil")), case);
         fs::write(&result, &optimised.stdout).unwrap();
         let mut check = Command::new("FileCheck");
-        check.arg(&checks).args(check_flags.split_whitespace()).args(["--dump-input=never", "--input-file"]).arg(&result);
+        check
+            .arg(&checks)
+            .args(check_flags.split_whitespace())
+            .args(["--dump-input=never", "--input-file"])
+            .arg(&result);
         let failed = [optimised, check.output().unwrap()].into_iter().find(|step| !step.status.success())?;
         Some(format!("{}:{flags}\n{}", case.display(), text(&failed.stderr)))
     };
@@ -102,7 +106,9 @@ fn what_only_llvm_22_has_is_respected() {
 #[ignore = "needs SHADEFOLD_PLUGIN_14"]
 fn passes_nest_among_llvms_own_and_take_options() {
     let run = |passes| opt(14, passes, &Path::new(ROOT).join("examples/shaders/overflow.ll"));
-    for passes in ["dxil-instcombine", "dce,dxil-instcombine", "function(shadefold-O<target=dxil;dialect=3.7>),globaldce"] {
+    for passes in
+        ["dxil-instcombine", "dce,dxil-instcombine", "function(shadefold-O<target=dxil;dialect=3.7>),globaldce"]
+    {
         let output = text(&run(passes).stdout);
         assert!(output.contains("%sum = add nuw") && !output.contains("add i64"), "{passes}: {output}");
     }
