@@ -62,9 +62,15 @@ fn dxil_text() {
 
 #[cfg(feature = "llvm14")]
 #[test]
+fn dxil_bitcode() {
+    never_crashes(&Sandbox::new().shell("llvm-as < b.ll | $shadefold").ok(), "bc");
+}
+
+#[cfg(feature = "llvm14")]
+#[test]
 fn bitcode_that_crashes_llvm() {
     let sandbox = Sandbox::new();
-    let bitcode = sandbox.shell("$shadefold b.ll --dialect=14 | grep -v 'target triple' | llvm-as").ok();
+    let bitcode = sandbox.shell("llvm-as < b.ll").ok();
     let failures = survive(&sandbox, &bitcode, "bc");
     let crashes: Vec<_> = failures.iter().filter(is_crash).collect();
     assert!(!crashes.is_empty(), "LLVM survived all of it, so this shows nothing");
