@@ -10,6 +10,7 @@
 //! | `; include: NAME` | Stands for the text of `include/NAME.spvasm` |
 //! | `; unchanged` | The pass must leave the module alone; without this line, it must act |
 //! | `; illegal-input` | The validator must reject the input |
+//! | `; executed` | The case has a head of its own, with the same interface |
 //! | `; not-executed` | lavapipe cannot run the input |
 //!
 //! A valid case that includes `head` has the interface of [`lavapipe`], and is executed before and after.
@@ -81,7 +82,8 @@ impl Case {
         require(unchanged || !self.says("unchanged"), "the pass changed the module")?;
         require(!unchanged || self.says("unchanged"), "the pass did nothing")?;
         require(tools::shadefold(output, flags)? == output, "a second run changes the module")?;
-        if self.says("include: head") && !(unchanged || illegal || self.says("not-executed")) {
+        let has_interface = self.says("include: head") || self.says("executed");
+        if has_interface && !(unchanged || illegal || self.says("not-executed")) {
             require(lavapipe::run(input) == lavapipe::run(output), "the results differ on lavapipe")?;
         }
         Ok(())

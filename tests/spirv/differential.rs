@@ -38,13 +38,13 @@ const PASSES: &[&str] = &[
     "--vector-dce",
 ];
 
-fn seeds(first: u64, count: u64) -> Range<u64> {
+pub fn seeds(first: u64, count: u64) -> Range<u64> {
     let setting = |name, default| env::var(name).map_or(default, |text| text.parse().expect(name));
     let first = setting("SHADEFOLD_FIRST_SEED", first);
     first..first + setting("SHADEFOLD_SEEDS", count)
 }
 
-fn compare(input: &[u8], output: &[u8]) -> Outcome<()> {
+pub fn compare(input: &[u8], output: &[u8]) -> Outcome<()> {
     tools::validate(output, GLSL_ENV)?;
     let (before, after) = (lavapipe::run(input), lavapipe::run(output));
     match before.iter().zip(&after).position(|(old, new)| old != new) {

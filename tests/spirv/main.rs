@@ -9,5 +9,6 @@ mod growth;
 mod lavapipe;
 mod legalise;
 mod pipeline;
+mod random_arithmetic;
 mod random_glsl;
 mod tools;

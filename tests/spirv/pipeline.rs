@@ -27,6 +27,7 @@ folders! {
     redundancy: "redundancy-elimination",
     redundant_loads: "eliminate-redundant-loads",
     scalar_replacement: "scalar-replacement",
+    simplify_instructions: "simplify-instructions",
     ssa_rewrite: "ssa-rewrite",
     strip_debug: "strip-debug",
     vector_dce: "vector-dce",

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::TwoSteps;
 use super::trace::Tracer;
-use crate::combine::graph::{Op, Shape, Type, Value};
+use crate::combine::graph::{Op, Shape, Type, Use, Value};
 use crate::combine::host::HostFold;
 
 /// How many members a new construct may list beyond those that the replaced instructions named.
@@ -31,22 +32,50 @@ impl Tracer<'_> {
 
     /// Turns a chain of inserts into a construct, if every member is known at its end.
     pub(super) fn gather_inserts(&mut self, last: Value) -> Option<HostFold> {
+        let ty = self.graph.ty(last);
+        let (members, _) = self.inserted_members(last, &[], ty)?;
+        self.assemble(ty, &members)
+    }
+
+    /// The same for a chain that fills one member, which is then inserted whole.
+    pub(super) fn gather_inner_inserts(&mut self, last: Value) -> Option<TwoSteps> {
+        let (path, shape) = (self.path(last)?, *self.graph.shape(last));
+        let outer = Some(path.split_last()?.1).filter(|outer| !outer.is_empty())?;
+        let ty = self.type_at(shape.ty, outer)?;
+        let (members, base) = self.inserted_members(last, outer, ty)?;
+        let first = self.assemble(ty, &members)?;
+        let pays = base != self.graph.operand(last, 0) || matches!(first, HostFold::Existing(_));
+        let operands = [base].into_iter().chain(outer.iter().map(|&index| self.index(index))).collect();
+        pays.then_some(TwoSteps { first, shape, operands, position: 1 })
+    }
+
+    /// The members of the part at `outer` after the chain of inserts that ends with `last`, and where that starts.
+    fn inserted_members(&mut self, last: Value, outer: &[u32], ty: Type) -> Option<(Vec<Value>, Value)> {
         let graph = &*self.graph;
-        let is_link = |value| graph.op(value) == Op::Insert && graph.operand_count(value) == 3;
-        let is_inner = |value| graph.use_count(value) == 1 && is_link(value);
-        let continues = graph.uses(last).next().is_some_and(|next| next.index == 0 && is_link(next.user));
-        if !is_link(last) || is_inner(last) && continues {
+        let link = |value| {
+            let path = (graph.op(value) == Op::Insert).then(|| self.path(value))??;
+            path.split_last().filter(|(_, before)| *before == outer).map(|(&index, _)| index)
+        };
+        let continues = |next: Use| next.index == 0 && link(next.user).is_some();
+        if graph.use_count(last) == 1 && graph.uses(last).all(continues) {
             return None;
         }
-        let (ty, mut written, mut base) = (graph.ty(last), FxHashMap::default(), last);
-        while base == last || is_inner(base) {
-            written.entry(self.path(base)?[0]).or_insert(graph.operand(base, 1));
+        let (mut written, mut base) = (FxHashMap::default(), last);
+        while let Some(index) = link(base).filter(|_| base == last || graph.use_count(base) == 1) {
+            written.entry(index).or_insert(graph.operand(base, 1));
             base = graph.operand(base, 0);
         }
-        let count = self.host.member_count(ty).filter(|&count| count as usize <= written.len() + SPARE_MEMBERS)?;
-        let member = |index| written.get(&index).copied().or_else(|| self.listed_member(base, index));
-        let members = (0..count).map(member).collect::<Option<Vec<_>>>()?;
-        self.assemble(ty, &members)
+        let count = if ty.lanes() > 1 { ty.lanes().into() } else { self.host.member_count(ty)? };
+        if base == last || count as usize > written.len() + SPARE_MEMBERS {
+            return None;
+        }
+        let member = |index| {
+            written.get(&index).copied().or_else(|| {
+                let (holder, rest) = self.trace(base, outer.iter().copied().chain([index]).collect(), false)?;
+                rest.is_empty().then_some(holder)
+            })
+        };
+        Some(((0..count).map(member).collect::<Option<_>>()?, base))
     }
 
     pub(super) fn retype(&mut self, copy: Value) -> Option<HostFold> {

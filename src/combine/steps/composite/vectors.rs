@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::TwoSteps;
 use super::trace::{Path, Tracer};
 use crate::combine::fold::{self, Constant};
 use crate::combine::graph::{Flags, Op, Shape, Type, Value};
@@ -119,6 +120,25 @@ impl Tracer<'_> {
         let read = self.graph.operands(vector).take(2);
         matches!(self.graph.op(vector), Op::Insert | Op::Shuffle)
             && read.clone().all(|operand| sources.contains(&operand) || self.graph.is_literal(operand))
+    }
+
+    /// For a construct from lanes of one vector inside an aggregate, as when a matrix is cut down: a shuffle of it.
+    pub(super) fn shuffle_of_member(&mut self, construct: Value) -> Option<TwoSteps> {
+        let (graph, ty) = (&*self.graph, self.graph.ty(construct));
+        let place = |part| {
+            let is_spent = graph.op(part) == Op::Extract && graph.use_count(part) == 1 && graph.ty(part).lanes() == 1;
+            let mut path = is_spent.then(|| self.path(part))??;
+            Some((path.pop()?, (graph.operand(part, 0), path)))
+        };
+        let places: Vec<_> = graph.operands(construct).map(place).collect::<Option<_>>()?;
+        let source @ (whole, outer) = &places.first()?.1;
+        let member = self.type_at(self.graph.ty(*whole), outer).filter(|member| member.lanes() > 1)?;
+        if outer.is_empty() || places.iter().any(|(_, other)| other != source) {
+            return None;
+        }
+        let operands = [self.graph.undef(member)].into_iter().chain(places.iter().map(|&(lane, _)| self.index(lane)));
+        let (shape, operands) = (Shape::new(Op::Shuffle, ty), operands.collect());
+        Some(TwoSteps { first: self.member_at(*whole, outer, member), shape, operands, position: 0 })
     }
 
     /// Evaluates arithmetic on constant vectors whose lanes differ.
