@@ -12,7 +12,10 @@ use crate::syntax::{Module, parse};
 /// Runs `passes`, with `options` as the plugin spells them, and returns text.
 pub fn optimise(input: &[u8], passes: &str, options: &str) -> Result<Output, shadefold::Error> {
     let options: Options = format!("text;{options}").parse()?;
-    passes.parse::<Pipeline>()?.run_on_bytes(input, &options)
+    let pipeline: Pipeline = passes.parse()?;
+    // A panic is a fault like any other, to be reduced and reported with its seed.
+    let panicked = shadefold::Error::Pass { pass: "(any)", cause: "it panicked".into() };
+    std::panic::catch_unwind(|| pipeline.run_on_bytes(input, &options)).unwrap_or(Err(panicked))
 }
 
 pub fn text(output: &Output) -> String {

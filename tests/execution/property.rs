@@ -1,6 +1,8 @@
 //! The property: a random function does after optimisation only what it could do before.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -12,8 +14,13 @@ use crate::syntax::parse;
 
 const RUNS: u64 = 15;
 const TEMPERS: [Temper; 5] = [Temper::Extreme, Temper::Mixed, Temper::Extreme, Temper::Mild, Temper::Extreme];
-/// Each pass with its options.
-const EVERY_PASS: [(&str, &str); 7] = [
+/// How many failures are reduced and shown. The smallest functions come first.
+const REDUCED_FAILURES: usize = 24;
+
+/// A pass and its options.
+type Pass = (&'static str, &'static str);
+
+const EVERY_PASS: [Pass; 7] = [
     ("instcombine", ""),
     ("lower-overflow", ""),
     ("gvn", ""),
@@ -48,7 +55,7 @@ pub fn check_behaviour(original: &Original, optimised: &str) -> Result<(), Fault
 }
 
 /// Checks one pass on one module, and returns the names of the rules that fired.
-fn check(module: &str, original: &Original, (pass, options): (&str, &str)) -> Result<Vec<String>, Fault> {
+fn check(module: &str, original: &Original, (pass, options): Pass) -> Result<Vec<&'static str>, Fault> {
     let output = optimise(module.as_bytes(), pass, options).map_err(|error| match error {
         shadefold::Error::Input(_) => fault("is not valid")(error),
         _ => fault("fails")(error),
@@ -68,7 +75,7 @@ fn check(module: &str, original: &Original, (pass, options): (&str, &str)) -> Re
     if pass != "O" && optimise(&output.bytes, pass, options).map_err(fault("fails"))?.report.changed() {
         return Err(fault("changes again")("on a second run"));
     }
-    Ok(output.report.rewrites.keys().map(|rule| rule.to_string()).collect())
+    Ok(output.report.rewrites.keys().copied().collect())
 }
 
 /// The breaches of DXIL's rules that can be told from the text of one instruction.
@@ -103,48 +110,60 @@ fn check_legal(module: &str, optimised: &str, pass: &str) -> Result<(), String> 
     breaches(optimised).difference(&excused).next().map_or(Ok(()), |breach| Err(format!("it holds {breach}")))
 }
 
-/// The seed, the fault, and the smallest function that still shows it.
-fn describe(seed: u64, module: &str, pass: (&str, &str), found: &Fault) -> String {
-    let fault_in = |module: &str| {
-        // The optimiser's verdict on validity comes first, as the interpreter trusts its input.
-        optimise(module.as_bytes(), "", "").ok()?;
-        check(module, &run_original(module, seed).ok()?, pass).err().filter(|fault| fault.kind == found.kind)
-    };
-    let reduced = reduce(module, |candidate| fault_in(candidate).is_some());
-    let detail = fault_in(&reduced).map_or(found.detail.clone(), |fault| fault.detail);
-    let after = optimise(reduced.as_bytes(), pass.0, pass.1).map(|output| text(&output)).unwrap_or_default();
-    let function: Vec<&str> =
-        after.lines().skip_while(|line| !line.starts_with("define")).take_while(|line| *line != "}").collect();
-    format!(
-        "seed {seed}: after `{}` with options `{}`, the function {}: {detail}\n{reduced}\n; becomes\n{}\n}}",
-        pass.0,
-        pass.1,
-        found.kind,
-        function.join("\n")
-    )
+/// A function on which a pass shows a fault.
+struct Failure {
+    seed: u64,
+    module: String,
+    pass: Pass,
+    fault: Fault,
+}
+
+impl Failure {
+    /// What is at fault in a few words, and then the seed and the smallest function that still shows it.
+    fn describe(&self) -> (String, String) {
+        let Self { seed, pass: (pass, options), fault: Fault { kind, .. }, .. } = *self;
+        let fault_in = |module: &str| {
+            // The verdict on validity comes first, as the interpreter trusts its input.
+            optimise(module.as_bytes(), "", "").ok()?;
+            check(module, &run_original(module, seed).ok()?, self.pass).err().filter(|fault| fault.kind == kind)
+        };
+        let reduced = reduce(&self.module, |candidate| fault_in(candidate).is_some());
+        let detail = fault_in(&reduced).map_or(self.fault.detail.clone(), |fault| fault.detail);
+        let output = optimise(reduced.as_bytes(), pass, options).ok();
+        let rules: Vec<&str> = output.iter().flat_map(|output| output.report.rewrites.keys().copied()).collect();
+        let after = output.as_ref().map(text).unwrap_or_default();
+        let body = after.lines().skip_while(|line| !line.starts_with("define")).skip(1).take_while(|line| *line != "}");
+        let after: String = body.map(|line| format!("\n; {line}")).collect();
+        let cause = format!("the function {kind}, with the rules {rules:?}");
+        (cause, format!("; seed {seed}, pass `{pass}`, options `{options}`: {detail}\n{reduced}\n; becomes{after}"))
+    }
 }
 
 /// Checks the functions with these seeds, and returns the names of the rules that fired.
-fn check_seeds(
-    seeds: std::ops::Range<u64>,
-    generate: fn(u64, Target) -> String,
-    passes: &[(&str, &str)],
-) -> BTreeSet<String> {
-    let check_seed = |seed| {
+fn check_seeds(seeds: Range<u64>, generate: fn(u64, Target) -> String, passes: &[Pass]) -> BTreeSet<&'static str> {
+    let (fired, failures) = (Mutex::new(BTreeSet::new()), Mutex::new(Vec::new()));
+    seeds.clone().into_par_iter().for_each(|seed| {
         let module = generate(seed, target_of(seed));
-        let original = run_original(&module, seed).map_err(|fault| format!("seed {seed}: {fault:?}\n{module}"))?;
-        let check_pass = |&pass| check(&module, &original, pass).map_err(|fault| describe(seed, &module, pass, &fault));
-        Ok(passes.iter().map(check_pass).collect::<Result<Vec<_>, String>>()?.into_iter().flatten().collect())
-    };
-    let unite = |a: BTreeSet<String>, b: BTreeSet<String>| Ok::<_, String>(&a | &b);
-    let outcome = seeds.clone().into_par_iter().map(check_seed).try_reduce(BTreeSet::new, unite);
-    let fired = outcome.unwrap_or_else(|description| panic!("{description}"));
-    println!("seeds {seeds:?}: no difference; {} of {} rules fired", fired.len(), shadefold::rules().len());
+        let original = run_original(&module, seed).unwrap_or_else(|fault| panic!("seed {seed}: {fault:?}\n{module}"));
+        for &pass in passes {
+            match check(&module, &original, pass) {
+                Ok(rules) => fired.lock().unwrap().extend(rules),
+                Err(fault) => return failures.lock().unwrap().push(Failure { seed, module, pass, fault }),
+            }
+        }
+    });
+    let (fired, mut failures) = (fired.into_inner().unwrap(), failures.into_inner().unwrap());
+    failures.sort_by_key(|failure| (failure.module.len(), failure.seed));
+    let by_cause: BTreeMap<String, String> =
+        failures.par_iter().take(REDUCED_FAILURES).map(Failure::describe).collect();
+    by_cause.iter().for_each(|(cause, description)| println!("; FAULT: {cause}\n{description}\n"));
+    println!("seeds {seeds:?}: {} faults; {} of {} rules fired", failures.len(), fired.len(), shadefold::rules().len());
+    assert!(failures.is_empty(), "{} functions show a fault", failures.len());
     fired
 }
 
 /// The range in `SHADEFOLD_SEEDS`, as `FIRST..END`.
-fn chosen_seeds() -> Option<std::ops::Range<u64>> {
+fn chosen_seeds() -> Option<Range<u64>> {
     let text = std::env::var("SHADEFOLD_SEEDS").ok()?;
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     Some(range.expect("SHADEFOLD_SEEDS is written FIRST..END"))
