@@ -3,6 +3,7 @@
 #![cfg(feature = "llvm14")]
 
 mod compare;
+mod debug_info;
 mod machine;
 mod oracle;
 mod property;

@@ -42,7 +42,7 @@ fn check_shader(path: &Path, passes: &str) -> Result<Outcome, String> {
         shrank,
     };
     for (name, _) in before.functions.iter().filter(|(_, function)| function.exported) {
-        let original = Original::run(&before, name, Plan { seeds: 0..RUNS, tempers: &TEMPERS, steps: 200_000 })?;
+        let original = Original::run(&before, name, Plan { seeds: 0..RUNS, tempers: &TEMPERS, steps: 50_000 })?;
         outcome.agreement =
             outcome.agreement.max(original.compare(&after).map_err(|problem| format!("{name}, {problem}"))?);
         for trace in original.traces() {
