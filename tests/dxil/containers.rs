@@ -42,12 +42,10 @@ fn name_from_hash(hash: &[u8]) -> String {
 }
 
 pub fn pixel_shader() -> Vec<Part> {
-    let shipped = old_bitcode(
-        &["%level", "%view", "%wide", "%first", "%shade"]
-            .iter()
-            .zip(1..)
-            .fold(PIXEL.to_owned(), |text, (name, number)| text.replace(name, &format!("%{number}"))),
-    );
+    // DXC ships a module without the names of its values.
+    let names = ["%level", "%view", "%wide", "%first", "%shade"].into_iter().zip(1..);
+    let stripped = names.fold(PIXEL.to_owned(), |text, (name, number)| text.replace(name, &format!("%{number}")));
+    let shipped = old_bitcode(&stripped);
     vec![
         (*b"SFI0", bytes(&[DOUBLES | WAVE_OPERATIONS | VIEW_ID, 0])),
         (*b"ISG1", signature(b"LEVEL\0\0\0\0\0\0\0", 0)),

@@ -45,6 +45,12 @@ fn locations_survive_without_a_compile_unit() {
 }
 
 #[test]
+fn an_encoding_that_dxc_left_unset_survives() {
+    let input = DEBUG.replace("DW_ATE_signed", "32765");
+    assert_eq!(statements(run(&input, "")), statements(input));
+}
+
+#[test]
 fn a_swept_global_leaves_its_debug_node() {
     let swept = text(DEBUG, "sweep");
     assert!(!swept.contains("@gain") && swept.contains("!DIGlobalVariable(name: \"gain\""), "{swept}");

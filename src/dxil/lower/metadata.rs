@@ -15,12 +15,15 @@ const UNIT: u32 = 5;
 const LAST_MERGE_BEHAVIOUR: u64 = 6;
 const WARN_ON_MERGE: u64 = 2;
 
+/// Its name and its value.
+type LostField = (Vec<u8>, Option<ir::Metadata>);
+
 pub(super) struct Nodes {
     ids: FxHashMap<ir::Metadata, MetadataId>,
     /// Those that have an id but no content yet. Graphs of debug nodes are too deep for recursion.
     pending: Vec<(ir::Metadata, MetadataId)>,
-    /// The values of fields that LLVM 14's nodes lack, by node and name.
-    lost_fields: FxHashMap<ir::Metadata, Vec<(Vec<u8>, Option<ir::Metadata>)>>,
+    /// The fields that LLVM 14's nodes lack.
+    lost_fields: FxHashMap<ir::Metadata, Vec<LostField>>,
     /// Each subprogram that names a compile unit, after that unit.
     subprograms: Vec<(ir::Metadata, MetadataId)>,
     kind_names: FxHashMap<MetadataKind, Vec<u8>>,

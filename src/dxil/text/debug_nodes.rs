@@ -127,6 +127,13 @@ impl<'a> DebugNodes<'a> {
                 |_, node, name| node.lose("variable", "", &[b", ", &*variable_expression(name)].concat())
             }
             b"!DILocalVariable" => |_, node, _| local_variable(node),
+            // DXC leaves a random number there for some built-in types.
+            b"!DIBasicType" => |_, node, _| {
+                let number = node.get("encoding").and_then(|text| str::from_utf8(text).ok()?.parse::<u32>().ok());
+                if number.is_some_and(|number| number > u8::MAX.into()) {
+                    node.lose("encoding", "i32 ", b"");
+                }
+            },
             b"!DIModule" => |_, node, _| node.lose("isysroot", "!", b""),
             b"!DINamespace" => |_, node, _| {
                 node.lose("file", "", b"");

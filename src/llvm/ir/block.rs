@@ -9,12 +9,6 @@ use super::{Function, Instruction, Value, linked, shim};
 
 handle!(Block(LLVMBasicBlockRef));
 
-impl Value {
-    pub(crate) fn as_block(self) -> Option<Block> {
-        (ffi!(LLVMValueIsBasicBlock(self.raw())) != 0).then(|| Block::wrap(ffi!(LLVMValueAsBasicBlock(self.raw()))))
-    }
-}
-
 impl Block {
     pub(crate) fn value(self) -> Value {
         Value::wrap(ffi!(LLVMBasicBlockAsValue(self.0)))

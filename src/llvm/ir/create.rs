@@ -1,6 +1,5 @@
 //! New instructions. Each is in no block until it is placed, and none is folded. The verifier checks their types.
 
-use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 
 use super::{Block, Function, Instruction, Module, Opcode, Predicate, Type, Value, shim};
@@ -30,10 +29,6 @@ impl Instruction {
 
     pub(crate) fn fneg(value: Value) -> Self {
         created(ffi!(shim::shadefold_fneg(value.raw())))
-    }
-
-    pub(crate) fn freeze(value: Value) -> Self {
-        created(ffi!(shim::shadefold_freeze(value.raw())))
     }
 
     pub(crate) fn select(condition: Value, yes: Value, no: Value) -> Self {
@@ -76,16 +71,7 @@ impl Instruction {
         created(ffi!(shim::shadefold_branch(to.raw())))
     }
 
-    pub(crate) fn branch_if(condition: Value, yes: Block, no: Block) -> Self {
-        created(ffi!(shim::shadefold_branch_if(condition.raw(), yes.raw(), no.raw())))
-    }
-
     pub(crate) fn unreachable(module: Module) -> Self {
         created(ffi!(shim::shadefold_unreachable(module.context())))
-    }
-
-    /// A copy with the same operands, flags and metadata, and no name.
-    pub(crate) fn duplicate(self) -> Self {
-        created(ffi!(LLVMInstructionClone(self.raw())))
     }
 }

@@ -134,23 +134,21 @@ impl Value {
 
 /// For calls and functions.
 impl Value {
-    fn is_call(self) -> bool {
-        let is_call = self.opcode() == Opcode::Call;
-        assert!(is_call || self.kind() == ValueKind::Function);
-        is_call
+    fn call_raw(self) -> LLVMValueRef {
+        assert!(self.opcode() == Opcode::Call || self.kind() == ValueKind::Function);
+        self.raw()
     }
 
     pub(crate) fn call_details(self) -> Call {
-        self.is_call();
-        filled(|out| ffi!(shadefold_call_details(self.raw(), out)))
+        filled(|out| ffi!(shadefold_call_details(self.call_raw(), out)))
     }
 
     /// Index 0 is the result, the parameters follow, and `u32::MAX` is the function as a whole.
     pub(crate) fn attributes(&self, index: u32) -> Vec<Attribute<'_>> {
-        let (count, get): (_, unsafe extern "C" fn(_, _, _)) = if self.is_call() {
+        let (count, get): (_, unsafe extern "C" fn(_, _, _)) = if self.opcode() == Opcode::Call {
             (ffi!(LLVMGetCallSiteAttributeCount(self.raw(), index)), LLVMGetCallSiteAttributes)
         } else {
-            (ffi!(LLVMGetAttributeCountAtIndex(self.raw(), index)), LLVMGetAttributesAtIndex)
+            (ffi!(LLVMGetAttributeCountAtIndex(self.call_raw(), index)), LLVMGetAttributesAtIndex)
         };
         let mut attributes = vec![std::ptr::null_mut(); count as usize];
         ffi!(get(self.raw(), index, attributes.as_mut_ptr()));

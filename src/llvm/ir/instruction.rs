@@ -170,12 +170,6 @@ impl Instruction {
         (0..self.successor_count()).map(move |index| Block::wrap(ffi!(LLVMGetSuccessor(self.raw(), index))))
     }
 
-    /// Phis are not updated.
-    pub(crate) fn set_successor(self, index: u32, block: Block) {
-        assert!(index < self.successor_count());
-        ffi!(LLVMSetSuccessor(self.raw(), index, block.raw()));
-    }
-
     /// What a conditional branch or a switch tests, which is its operand 0.
     pub(crate) fn condition(self) -> Option<Value> {
         match self.opcode() {

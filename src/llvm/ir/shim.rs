@@ -24,7 +24,6 @@ unsafe extern "C" {
     pub(super) fn shadefold_cast(name: *const u8, length: usize, value: Value, ty: Type) -> Value;
     pub(super) fn shadefold_compare(predicate: u32, left: Value, right: Value) -> Value;
     pub(super) fn shadefold_fneg(value: Value) -> Value;
-    pub(super) fn shadefold_freeze(value: Value) -> Value;
     pub(super) fn shadefold_select(condition: Value, yes: Value, no: Value) -> Value;
     pub(super) fn shadefold_call(callee: Value, arguments: *mut Value, count: usize) -> Value;
     pub(super) fn shadefold_gep(source: Type, base: Value, indices: *mut Value, count: usize) -> Value;
@@ -35,7 +34,6 @@ unsafe extern "C" {
     pub(super) fn shadefold_shuffle(left: Value, right: Value, mask: *const i32, lanes: usize) -> Value;
     pub(super) fn shadefold_phi(ty: Type) -> Value;
     pub(super) fn shadefold_branch(to: Block) -> Value;
-    pub(super) fn shadefold_branch_if(condition: Value, yes: Block, no: Block) -> Value;
     pub(super) fn shadefold_unreachable(context: Context) -> Value;
 
     pub(super) fn shadefold_place(instruction: Value, block: Block, next: Value);

@@ -73,10 +73,6 @@ impl Value {
         counted(|length| ffi!(LLVMGetValueName2(self.0, length))).unwrap_or_default()
     }
 
-    pub(crate) fn set_name(self, name: &[u8]) {
-        ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
-    }
-
     /// Moves the name of `other` to this value.
     pub(crate) fn take_name(self, other: Value) {
         ffi!(shim::shadefold_take_name(self.0, other.0));

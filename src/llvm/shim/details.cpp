@@ -101,7 +101,8 @@ void shadefold_symbol(LLVMValueRef handle, Symbol *out) {
   out->threadLocal = symbol->getThreadLocalMode();
   out->comdatKind = symbol->hasComdat() ? symbol->getComdat()->getSelectionKind() + 1 : 0;
   out->unnamedAddress = symbol->hasGlobalUnnamedAddr();
-  if (auto *variable = dyn_cast<GlobalVariable>(symbol)) out->externallyInitialized = variable->isExternallyInitialized();
+  if (auto *variable = dyn_cast<GlobalVariable>(symbol))
+    out->externallyInitialized = variable->isExternallyInitialized();
   if (auto *function = dyn_cast<Function>(symbol))
     out->hasExtras = function->hasGC() || function->getNumOperands() || function->getAddressSpace();
 }
@@ -140,7 +141,8 @@ void shadefold_access(LLVMValueRef handle, Access *out) {
 // Of a call or a function.
 void shadefold_call_details(LLVMValueRef handle, Call *out) {
   if (auto *call = dyn_cast<CallInst>(unwrap(handle))) {
-    *out = {call->getAttributes().getRawPointer(), call->getCallingConv(), call->getTailCallKind(), call->hasOperandBundles()};
+    *out = {call->getAttributes().getRawPointer(), call->getCallingConv(), call->getTailCallKind(),
+            call->hasOperandBundles()};
   } else {
     auto *function = unwrap<Function>(handle);
     *out = {function->getAttributes().getRawPointer(), function->getCallingConv(), 0, false};
@@ -163,8 +165,10 @@ const char *shadefold_debug_numbers(LLVMMetadataRef handle, DebugNumbers *out) {
   if (auto *block = dyn_cast<DILexicalBlock>(node)) out->line = block->getLine(), out->column = block->getColumn();
   if (auto *block = dyn_cast<DILexicalBlockFile>(node)) out->discriminator = block->getDiscriminator();
   if (auto *import = dyn_cast<DIImportedEntity>(node)) out->line = import->getLine();
-  if (auto *enumerator = dyn_cast<DIEnumerator>(node))
-    out->value = (enumerator->isUnsigned() ? enumerator->getValue().zextOrTrunc(64) : enumerator->getValue().sextOrTrunc(64)).getZExtValue();
+  if (auto *enumerator = dyn_cast<DIEnumerator>(node)) {
+    const APInt &value = enumerator->getValue();
+    out->value = (enumerator->isUnsigned() ? value.zextOrTrunc(64) : value.sextOrTrunc(64)).getZExtValue();
+  }
   switch (node->getMetadataID()) {
 #define HANDLE_SPECIALIZED_MDNODE_LEAF(CLASS) \
   case Metadata::CLASS##Kind: return #CLASS;
@@ -181,7 +185,8 @@ const uint64_t *shadefold_expression(LLVMMetadataRef handle, size_t *length) {
 
 // Unlike the C API's setter, this keeps the other attachments of that kind.
 void shadefold_add_debug_attachment(LLVMValueRef symbol, LLVMMetadataRef node) {
-  if (auto *attached = dyn_cast<MDNode>(unwrap(node))) unwrap<GlobalObject>(symbol)->addMetadata(LLVMContext::MD_dbg, *attached);
+  if (auto *attached = dyn_cast<MDNode>(unwrap(node)))
+    unwrap<GlobalObject>(symbol)->addMetadata(LLVMContext::MD_dbg, *attached);
 }
 
 } // extern "C"

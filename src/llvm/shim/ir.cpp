@@ -167,8 +167,6 @@ LLVMValueRef shadefold_compare(uint32_t code, LLVMValueRef left, LLVMValueRef ri
 
 LLVMValueRef shadefold_fneg(LLVMValueRef value) { return wrap(UnaryOperator::CreateFNeg(unwrap(value))); }
 
-LLVMValueRef shadefold_freeze(LLVMValueRef value) { return wrap(new FreezeInst(unwrap(value))); }
-
 LLVMValueRef shadefold_select(LLVMValueRef condition, LLVMValueRef yes, LLVMValueRef no) {
   return wrap(SelectInst::Create(unwrap(condition), unwrap(yes), unwrap(no)));
 }
@@ -207,10 +205,6 @@ LLVMValueRef shadefold_shuffle(LLVMValueRef left, LLVMValueRef right, const int3
 LLVMValueRef shadefold_phi(LLVMTypeRef type) { return wrap(PHINode::Create(unwrap(type), 2)); }
 
 LLVMValueRef shadefold_branch(LLVMBasicBlockRef to) { return wrap(BranchInst::Create(unwrap(to))); }
-
-LLVMValueRef shadefold_branch_if(LLVMValueRef condition, LLVMBasicBlockRef yes, LLVMBasicBlockRef no) {
-  return wrap(BranchInst::Create(unwrap(yes), unwrap(no), unwrap(condition)));
-}
 
 LLVMValueRef shadefold_unreachable(LLVMContextRef context) { return wrap(new UnreachableInst(*unwrap(context))); }
 
