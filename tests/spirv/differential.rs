@@ -129,6 +129,18 @@ fn passes_in_any_order() {
     });
 }
 
+/// glslang keeps everything in variables. Only with those gone do values lose dominance, and calls meet phis.
+#[test]
+fn passes_on_values_in_phis() {
+    for_each_shader(seeds(5_000_000, 6), |seed, source| {
+        let wrapper = if seed % 2 == 0 { "--merge-return-loop" } else { "--merge-return" };
+        check_flags(
+            source,
+            &[&["--ssa-rewrite", "--merge-blocks", "--redundancy-elimination", wrapper], PASSES].concat(),
+        )
+    });
+}
+
 #[test]
 fn a_wrong_module_is_noticed() {
     let source = random_glsl::generate(0);

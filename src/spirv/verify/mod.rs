@@ -29,7 +29,7 @@ impl Module {
     /// The error for a rule that `inst` breaks.
     pub(super) fn fault(&self, inst: Id, cause: impl std::fmt::Display) -> Error {
         let op = self.op(inst);
-        match (self.origin(inst), self.function_of(inst)) {
+        match (self.origin(inst).filter(|origin| origin.offset != 0), self.function_of(inst)) {
             (Some(origin), _) => Error::malformed(origin.offset as usize, format!("{op}: {cause}")),
             (None, function) => {
                 let within = function.map(|function| format!(" in function {}", self.describe(function)));
