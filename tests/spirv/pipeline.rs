@@ -22,6 +22,7 @@ folders! {
     if_conversion: "if-conversion",
     loop_unroll: "loop-unroll",
     merge_blocks: "merge-blocks",
+    optimise: "optimise",
     private_to_local: "private-to-local",
     reduce_load_size: "reduce-load-size",
     redundancy: "redundancy-elimination",

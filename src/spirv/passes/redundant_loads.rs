@@ -139,7 +139,10 @@ impl Walk<'_> {
 
     fn store(&mut self, module: &mut Module, store: Id, region: Region, place: Path) -> bool {
         let value = module.arg(store, 1);
-        if self.content(module, region, &place, &place).is_some_and(|(held, _)| held == value) {
+        // What is there already will do for an undefined value.
+        if module.op(value) == Op::Undef
+            || self.content(module, region, &place, &place).is_some_and(|(held, _)| held == value)
+        {
             module.remove(store);
             return true;
         }
