@@ -233,7 +233,9 @@ impl Module {
     fn is_stub(&self, block: Id, target: Id) -> bool {
         let only = self.children(block).next().unwrap_or(Id::NONE);
         let feeds_nothing = |found: Use| {
-            self.op(found.user) != Op::Phi || self.block_of(self.arg(found.user, found.index ^ 1)).is_none()
+            // The value may have gone with an earlier block.
+            let value = self.arg(found.user, found.index ^ 1);
+            self.op(found.user) != Op::Phi || (self.is_alive(value) && self.block_of(value).is_none())
         };
         matches!(self.op(only), Op::Branch | Op::Unreachable)
             && self.arg(only, 0) == target
