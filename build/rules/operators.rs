@@ -50,7 +50,7 @@ const QUERIES: &[Operator] = operators! {
     "a>i": "width";
     "f>i": "digits";
     ">i": "WIDTH" "MIN" "MAX" "demanded";
-    "a>b": "one-use" "defined" "never-poison" "is-constant" "holds";
+    "a>b": "one-use" "defined" "never-poison" "is-constant" "is-costly" "holds";
     "b>b": "proves" "refutes";
     ">b": "division-traps" "keeps-denormals" "strong" "late" "reassociating";
     "f>b": "is-power-of-two";

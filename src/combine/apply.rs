@@ -44,8 +44,13 @@ impl Combiner<'_> {
             if index == top && !is_approximate && self.can_reuse(root, planned, &operands) {
                 self.modify(root, planned.shape.flags, &operands);
             } else {
-                made[index] =
-                    self.insert_planned(position, planned, &operands, planned.twin.unwrap_or(root), &mut fresh);
+                made[index] = self.insert_planned(
+                    position,
+                    planned,
+                    &operands,
+                    planned.twin.filter(|_| index != top).unwrap_or(root),
+                    &mut fresh,
+                );
             }
             fresh.push(made[index]);
         }

@@ -6,6 +6,7 @@ mod compare;
 mod debug_info;
 mod machine;
 mod oracle;
+mod overflow_table;
 mod property;
 mod random;
 mod reduce;

@@ -2,6 +2,8 @@
 
 mod float;
 mod integer;
+#[cfg(test)]
+pub(super) mod tests;
 
 pub(crate) use float::{encode as float_bits, significand_digits};
 

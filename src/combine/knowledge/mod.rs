@@ -5,6 +5,8 @@
 
 mod conditions;
 pub(super) mod demand;
+#[cfg(test)]
+mod tests;
 pub(super) mod transfer;
 
 use rustc_hash::FxHashMap;

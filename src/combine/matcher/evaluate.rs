@@ -117,6 +117,7 @@ impl Matcher<'_> {
             Query::Defined => (self.forced || self.purity(term) != Purity::MayBeUndef).into(),
             Query::NeverPoison => (self.purity(term) == Purity::Fixed).into(),
             Query::IsConstant => term.constant().is_some().into(),
+            Query::IsCostly => (self.ty(term).width() == 64).into(),
             Query::Holds(op) => self.holds(op, self.ty(term)).into(),
             _ => return None,
         })

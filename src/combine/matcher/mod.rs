@@ -90,6 +90,9 @@ impl<'a> Matcher<'a> {
 
     /// The first rule that matches the root and is worth its cost, with its rewrite.
     pub(super) fn find(mut self, demanded: u64) -> Option<(&'static Rule, Rewrite)> {
+        if self.guards_division() {
+            return None;
+        }
         self.demanded = demanded;
         let (root, op) = (Term::Existing(self.root), self.graph.op(self.root));
         let mut found = self.first_match(&INDEX.rewrites[op as usize], root, op, &mut Self::worthwhile_result);
@@ -126,17 +129,22 @@ impl<'a> Matcher<'a> {
         self.is_worthwhile(result, growth).then_some(result)
     }
 
-    /// An explicit test for NaN or infinity shows that the author expects them, whatever the flags say.
+    /// A test of a divisor for zero stays as it is, since only in that form does it make the division safe.
+    fn guards_division(&self) -> bool {
+        let (graph, root) = (self.graph, self.root);
+        let is_divisor = |value| {
+            graph.use_count(value) <= SEARCHED_USES
+                && graph.uses(value).any(|it| it.index == 1 && graph.op(it.user).is_division())
+        };
+        matches!(graph.op(root), Op::Eq | Op::Ne)
+            && graph.as_constant(graph.operand(root, 1)) == Some(0)
+            && is_divisor(graph.operand(root, 0))
+    }
+
+    /// `x - x != 0` and its like test for NaN or infinity, so their author expects those whatever the flags say.
     fn feeds_special_value_test(&self) -> bool {
-        let graph = self.graph;
-        graph.users(self.root).any(|user| match graph.op(user) {
-            Op::IsNan | Op::IsInfinite | Op::IsFinite | Op::IsNormal | Op::Bitcast => true,
-            Op::Fcmp => {
-                matches!(graph.as_constant(graph.operand(user, 0)), Some(7 | 8))
-                    || graph.operand(user, 1) == graph.operand(user, 2)
-            }
-            _ => false,
-        })
+        let may_test = |op| matches!(op, Op::Fcmp | Op::Bitcast) || (Op::IsNan..=Op::IsNormal).contains(&op);
+        self.graph.users(self.root).any(|user| may_test(self.graph.op(user)))
     }
 
     fn holds(&self, op: Op, ty: Type) -> bool {

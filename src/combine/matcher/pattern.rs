@@ -131,7 +131,9 @@ impl<'a> Matcher<'a> {
     ) -> Option<T> {
         let [Step::Open { op, flags, to, .. }, rest @ ..] = steps else { return None };
         let (to, floats) = (usize::from(*to), frame.floats.and(opened.floats));
-        let mixes_precision = self.settings.semantics.marks_precise && floats.any_precise && floats.any_relaxed;
+        // What a rule builds is precise if any part was. A part that it keeps might not be.
+        let mixes_precision =
+            self.settings.semantics.marks_precise && floats.any_precise && floats.any_relaxed && rule.built().is_none();
         if !opened.flags.contains(*flags) || mixes_precision {
             return None;
         }

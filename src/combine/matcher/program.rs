@@ -88,6 +88,7 @@ pub(super) enum Query {
     Defined,
     NeverPoison,
     IsConstant,
+    IsCostly,
     Holds(Op),
     Proves,
     Refutes,

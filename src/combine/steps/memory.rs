@@ -1,42 +1,99 @@
 //! Forwarding through memory within a block. A call, an atomic or a barrier ends all of it.
 
-use std::collections::VecDeque;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{FORWARD_MEMORY, NEEDLESS_STORE};
 use crate::analysis::Effect;
 use crate::combine::driver::Combiner;
-use crate::combine::graph::{Flags, Graph, Op, State, Value};
+use crate::combine::graph::{Flags, Graph, Op, State, Type, Value};
 
-/// How many accesses are remembered, which keeps a long block linear.
-const WINDOW: usize = 128;
+/// How many objects, and how many families of addresses in each, are remembered. This keeps a long block linear.
+const REMEMBERED: usize = 32;
 
 /// How many address computations are looked through.
 const DEPTH: usize = 4;
 
-/// The recent accesses whose value is still in memory.
+/// Offsets below this cannot meet by being scaled.
+const SMALL_OFFSET: u64 = 1 << 16;
+
+/// The accesses whose value is still in memory.
 #[derive(Default)]
-pub(in crate::combine) struct Memory(VecDeque<Access>);
+pub(in crate::combine) struct Memory {
+    objects: Vec<Object>,
+    /// Counts the accesses.
+    clock: usize,
+    /// When anything at all may last have been read.
+    last_read: usize,
+    last_load: usize,
+}
+
+struct Object {
+    /// `None` stands for any.
+    variable: Option<Value>,
+    families: Vec<(Family, FxHashMap<u64, Access>)>,
+    last_read: usize,
+}
+
+/// Addresses that differ only by a constant in their last index, and so never overlap.
+#[derive(PartialEq)]
+struct Family {
+    /// The base and the indices, the last without its constant.
+    parts: SmallVec<[Value; 4]>,
+    arity: usize,
+    indexed: u64,
+    accessed: Type,
+}
 
 #[derive(Clone, Copy)]
 struct Access {
     instruction: Value,
-    /// The object that it goes to, if that is known.
-    variable: Option<Value>,
-    /// For a store, whether something may have read it.
-    is_observed: bool,
-}
-
-#[derive(PartialEq, Eq)]
-enum Overlap {
-    None,
-    Unknown,
-    Exact,
+    time: usize,
 }
 
 impl Memory {
     pub(in crate::combine) fn clear(&mut self) {
-        self.0.clear();
+        self.objects.clear();
     }
+
+    /// The accesses that are known in a family. A store first makes the rest that it may overlap unknown.
+    fn enter(
+        &mut self,
+        variable: Option<Value>,
+        family: Family,
+        is_store: bool,
+    ) -> (&mut FxHashMap<u64, Access>, usize) {
+        self.clock += 1;
+        if is_store {
+            self.objects.retain(|other| other.variable == variable || variable.and(other.variable).is_some());
+        } else {
+            self.last_load = self.clock;
+            self.last_read = if variable.is_none() { self.clock } else { self.last_read };
+        }
+        let new = || Object { variable, families: Vec::new(), last_read: 0 };
+        let position = self.objects.iter().position(|object| object.variable == variable);
+        let object = remember(&mut self.objects, position, new);
+        if is_store {
+            object.families.retain(|(other, _)| *other == family);
+        } else {
+            object.last_read = self.clock;
+        }
+        let last_read = self.last_read.max(if variable.is_some() { object.last_read } else { self.last_load });
+        let position = object.families.iter().position(|(other, _)| *other == family);
+        (&mut remember(&mut object.families, position, || (family, FxHashMap::default())).1, last_read)
+    }
+}
+
+/// The item at `position`, or else a new one, for which the oldest may have to go.
+fn remember<T>(items: &mut Vec<T>, position: Option<usize>, new: impl FnOnce() -> T) -> &mut T {
+    let position = position.unwrap_or_else(|| {
+        if items.len() == REMEMBERED {
+            items.remove(0);
+        }
+        items.push(new());
+        items.len() - 1
+    });
+    &mut items[position]
 }
 
 impl Combiner<'_> {
@@ -45,77 +102,47 @@ impl Combiner<'_> {
         let shape = self.graph.shape(value);
         match (shape.op, shape.effect) {
             _ if self.graph.is_erased(value) => {}
-            (Op::Load | Op::Store, _) => self.access(value),
-            (_, Effect::Writes) => self.memory.clear(),
-            (_, Effect::Reads | Effect::Convergent) => {
-                self.memory.0.iter_mut().for_each(|access| access.is_observed = true)
+            (Op::Load | Op::Store, _) => {
+                let mut memory = std::mem::take(&mut self.memory);
+                self.access(&mut memory, value);
+                self.memory = memory;
             }
+            (_, Effect::Writes) => self.memory.clear(),
+            (_, Effect::Reads | Effect::Convergent) => self.memory.last_read = self.memory.clock,
             _ => {}
         }
     }
 
-    fn access(&mut self, instruction: Value) {
-        let graph = &*self.graph;
-        let new = Access { instruction, variable: variable(graph, address(graph, instruction)), is_observed: false };
-        let is_store = graph.op(instruction) == Op::Store;
-        let mut same = None;
-        self.memory.0.retain_mut(|old| {
-            if graph.is_erased(old.instruction) {
-                return false;
-            }
-            let overlap = old.overlap(graph, &new);
-            if overlap == Overlap::Exact {
-                same = Some(*old);
-            }
-            old.is_observed |= !is_store && overlap != Overlap::None;
-            !is_store || overlap == Overlap::None
-        });
-        let is_gone = same.is_some_and(|old| {
-            if is_store { self.store_again(old, instruction) } else { self.load_again(old, instruction) }
-        });
+    fn access(&mut self, memory: &mut Memory, instruction: Value) {
+        let (graph, time) = (&*self.graph, memory.clock + 1);
+        let ((family, offset), is_store) = (locate(graph, instruction), graph.op(instruction) == Op::Store);
+        let (known, last_read) = memory.enter(variable(graph, address(graph, instruction)), family, is_store);
+        let is_gone = match known.get(&offset).filter(|old| !graph.is_erased(old.instruction)) {
+            Some(old) if is_store => self.store_again(old.instruction, instruction, old.time <= last_read),
+            Some(old) => self.load_again(old.instruction, instruction),
+            None => false,
+        };
         if !is_gone {
-            if self.memory.0.len() == WINDOW {
-                self.memory.0.pop_front();
-            }
-            self.memory.0.push_back(new);
+            known.insert(offset, Access { instruction, time });
         }
     }
 
-    fn load_again(&mut self, old: Access, load: Value) -> bool {
-        let known = contents(self.graph, old.instruction);
-        let is_kept = self.graph.op(old.instruction) == Op::Load
-            || is_in_bounds(self.graph, address(self.graph, old.instruction));
+    fn load_again(&mut self, old: Value, load: Value) -> bool {
+        let known = contents(self.graph, old);
+        let is_kept = self.graph.op(old) == Op::Load || is_in_bounds(self.graph, address(self.graph, old));
         is_kept && self.graph.op(known) != Op::Undef && self.replace_by_step(FORWARD_MEMORY, load, known, false)
     }
 
     /// Says whether `store` itself was erased.
-    fn store_again(&mut self, old: Access, store: Value) -> bool {
-        let changes_nothing = contents(self.graph, old.instruction) == contents(self.graph, store);
-        let is_overwritten = self.graph.op(old.instruction) == Op::Store && !old.is_observed;
+    fn store_again(&mut self, old: Value, store: Value, may_have_been_read: bool) -> bool {
+        let changes_nothing = contents(self.graph, old) == contents(self.graph, store);
+        let is_overwritten = self.graph.op(old) == Op::Store && !may_have_been_read;
         if !(changes_nothing || is_overwritten) || !self.may_fire(NEEDLESS_STORE) {
             return false;
         }
         self.record(NEEDLESS_STORE);
-        self.erase(if changes_nothing { store } else { old.instruction }, State::Erased);
-        if changes_nothing {
-            self.memory.0.push_back(old);
-        }
+        self.erase(if changes_nothing { store } else { old }, State::Erased);
         changes_nothing
-    }
-}
-
-impl Access {
-    fn overlap(&self, graph: &Graph, other: &Self) -> Overlap {
-        if matches!((self.variable, other.variable), (Some(a), Some(b)) if a != b) {
-            return Overlap::None;
-        }
-        let [a, b] = [self, other].map(|access| access.instruction);
-        match overlap(graph, address(graph, a), address(graph, b), DEPTH) {
-            Overlap::Exact | Overlap::None if graph.ty(contents(graph, a)) != graph.ty(contents(graph, b)) => {
-                Overlap::Unknown
-            }
-            overlap => overlap,
-        }
     }
 }
 
@@ -139,42 +166,23 @@ fn variable(graph: &Graph, address: Value) -> Option<Value> {
 
 /// A store out of range to groupshared memory is dropped, so a load from there does not see it.
 fn is_in_bounds(graph: &Graph, address: Value) -> bool {
-    let mut chain = bases(graph, address);
-    chain
-        .find(|&base| !graph.shape(base).flags.contains(Flags::INBOUNDS))
-        .is_some_and(|base| graph.op(base) != Op::Address)
+    let first_unbounded = bases(graph, address).find(|&base| !graph.shape(base).flags.contains(Flags::INBOUNDS));
+    first_unbounded.is_some_and(|base| graph.op(base) != Op::Address)
 }
 
-fn overlap(graph: &Graph, a: Value, b: Value, depth: usize) -> Overlap {
-    if a == b {
-        return Overlap::Exact;
+/// The family of an access's address, and its offset there.
+fn locate(graph: &Graph, access: Value) -> (Family, u64) {
+    let (address, accessed) = (address(graph, access), graph.ty(contents(graph, access)));
+    if graph.op(address) != Op::Address {
+        return (Family { parts: [address].into_iter().collect(), arity: 0, indexed: 0, accessed }, 0);
     }
-    let (first, second) = (graph.shape(a), graph.shape(b));
-    let is_alike = (first.op, second.op) == (Op::Address, Op::Address)
-        && first.detail == second.detail
-        && graph.operands(a).len() == graph.operands(b).len();
-    if depth == 0 || !is_alike || overlap(graph, graph.operand(a, 0), graph.operand(b, 0), depth - 1) != Overlap::Exact
-    {
-        return Overlap::Unknown;
-    }
-    // An index may run on into the next element, so two addresses are surely apart only if just one index differs.
-    let mut differing = graph.operands(a).zip(graph.operands(b)).skip(1).filter(|(a, b)| a != b);
-    match (differing.next(), differing.next()) {
-        (None, _) => Overlap::Exact,
-        (Some((a, b)), None) if are_different_indices(graph, a, b) => Overlap::None,
-        _ => Overlap::Unknown,
-    }
-}
-
-/// Small offsets only, so that scaling by the element's size cannot make them meet.
-fn are_different_indices(graph: &Graph, a: Value, b: Value) -> bool {
-    let split = |index: Value| match graph.op(index) {
-        Op::Constant => (None, graph.as_constant(index)),
-        Op::Add if graph.op(graph.operand(index, 1)) == Op::Constant => {
-            (Some(graph.operand(index, 0)), graph.as_constant(graph.operand(index, 1)))
-        }
-        _ => (Some(index), Some(0)),
-    };
-    let ((a_base, a_offset), (b_base, b_offset)) = (split(a), split(b));
-    a_base == b_base && a_offset != b_offset && a_offset.max(b_offset) < Some(1 << 16) && graph.ty(a) == graph.ty(b)
+    let mut parts: SmallVec<[Value; 4]> = graph.operands(address).collect();
+    let (arity, last) = (parts.len(), parts.pop().expect("an address has a base"));
+    let small =
+        |value| graph.as_constant(value).filter(|&offset| offset < SMALL_OFFSET && graph.ty(value).width() >= 32);
+    let added =
+        || (graph.op(last) == Op::Add).then(|| Some((Some(graph.operand(last, 0)), small(graph.operand(last, 1))?)))?;
+    let (rest, offset) = small(last).map(|offset| (None, offset)).or_else(added).unwrap_or((Some(last), 0));
+    parts.extend(rest);
+    (Family { parts, arity, indexed: graph.shape(address).detail, accessed }, offset)
 }

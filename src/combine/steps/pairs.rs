@@ -21,6 +21,9 @@ impl Combiner<'_> {
     pub(in crate::combine) fn dissolve_pair(&mut self, pair: Value, name: &'static str) -> bool {
         let wrapping = self.graph.op(pair).wrapping().expect("only pairs dissolve");
         let mut halves: Vec<Value> = self.graph.users(pair).collect();
+        if halves.is_empty() {
+            self.record(name);
+        }
         // The wrapped result comes first, so that the test can read it.
         halves.sort_by_key(|&half| (self.graph.op(half) != Op::PairValue, half));
         for half in halves {

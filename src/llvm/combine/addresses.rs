@@ -9,7 +9,7 @@ use crate::combine::steps::{ADDRESS, CONSTANT_LOAD};
 use crate::llvm::ir::{self, Opcode, TypeKind, ValueKind, ffi};
 
 /// Its loads keep wave operations inside their loops, so they must stay unknown.
-const BREAK_CONDITION: &[u8] = b"dx.break.cond";
+pub(super) const BREAK_CONDITION: &[u8] = b"dx.break.cond";
 
 impl LlvmHost<'_> {
     pub(super) fn fold_address(&mut self, graph: &mut Graph, address: Value) -> Option<(&'static str, HostFold)> {

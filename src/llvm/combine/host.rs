@@ -109,6 +109,7 @@ impl Host for LlvmHost<'_> {
         match graph.op(instruction) {
             Op::Address => self.fold_address(graph, instruction),
             Op::Load => self.fold_load(graph, instruction),
+            Op::Opaque | Op::Extract => self.fold_call(graph, instruction),
             _ => None,
         }
     }

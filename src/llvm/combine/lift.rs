@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::addresses::BREAK_CONDITION;
 use super::calls::{self, DxCall};
 use super::host::LlvmHost;
 use super::values::lifted_flags;
@@ -223,7 +224,11 @@ impl Lifter<'_, '_> {
             operation.and_then(|it| calls::upper_bound(it, axis(), combiner.shader.group_size(self.host.function)));
         match (opcode, bound) {
             (_, Some(detail)) => Shape { op: Op::Bounded, detail, ..shape.with(Flags::SETTLED) },
-            (Opcode::Call, _) if instruction.callee().is_some_and(|callee| !callee.is_declaration()) => {
+            (Opcode::Call, _)
+                if instruction
+                    .callee()
+                    .is_some_and(|callee| !callee.is_declaration() || callee.name() == b"dx.break") =>
+            {
                 shape.with(Flags::MAY_BE_UNDEF)
             }
             (Opcode::Call, _) if operation.is_none() && instruction.effect() == Effect::Pure => shape,
@@ -249,10 +254,12 @@ impl Lifter<'_, '_> {
     }
 }
 
-/// A local variable may be unwritten. Anything may hold the poison that was stored there.
+/// A local variable may be unwritten. Anything may hold the poison that was stored there. The break condition counts as
+/// undef, so that one branch on it says nothing about the next.
 fn loaded_flags(pointer: ir::Value) -> Flags {
-    let is_shared = memory::object_of(pointer).is_some_and(|object| object.opcode() != Opcode::Alloca)
-        || pointer.opcode() == Opcode::Call
-        || pointer.kind() == ir::ValueKind::Argument;
-    if is_shared { Flags::SETTLED | Flags::MAY_BE_POISON } else { Flags::MAY_BE_UNDEF }
+    let is_fixed = match memory::object_of(pointer) {
+        Some(object) => object.opcode() != Opcode::Alloca && object.name() != BREAK_CONDITION,
+        None => pointer.opcode() == Opcode::Call || pointer.kind() == ir::ValueKind::Argument,
+    };
+    if is_fixed { Flags::SETTLED | Flags::MAY_BE_POISON } else { Flags::MAY_BE_UNDEF }
 }

@@ -3,11 +3,13 @@
 mod addresses;
 mod calls;
 mod composites;
+mod constant_calls;
 mod host;
 mod lift;
 mod pair_uses;
 mod shader;
 mod values;
+mod wide_checks;
 mod write_back;
 
 use self::host::LlvmHost;
@@ -33,8 +35,21 @@ impl<'a> Combiner<'a> {
     }
 
     pub(in crate::llvm) fn combine(&self, function: Function, statistics: &mut Statistics) -> bool {
+        let (changed, has_128_bits) = self.combine_once(function, statistics);
+        if !has_128_bits || self.options.rewrite_limit.is_some() {
+            return changed;
+        }
+        let declared_before = self.module.functions().count();
+        let narrowed = wide_checks::narrow(function) && self.combine_once(function, statistics).0;
+        self.module.functions().skip(declared_before).filter(|new| !new.is_used()).for_each(Function::erase);
+        changed || narrowed
+    }
+
+    /// Says whether it changed anything, and whether the function has 128-bit integers.
+    fn combine_once(&self, function: Function, statistics: &mut Statistics) -> (bool, bool) {
         let lowered = self.target == Target::Dxil && self.lower_overflow(function, statistics);
-        self.run(function, statistics, combine::combine, false) || lowered
+        let mut host = LlvmHost::new(self, function, false);
+        (host.run(combine::combine, statistics) || lowered, host.values.has_128_bits())
     }
 
     pub(in crate::llvm) fn lower_overflow(&self, function: Function, statistics: &mut Statistics) -> bool {
@@ -42,18 +57,19 @@ impl<'a> Combiner<'a> {
         if calls.is_empty() {
             return false;
         }
-        pair_uses::leave_only_extracts(&calls);
-        self.run(function, statistics, combine::lower_overflow, true)
+        let prepared = pair_uses::prepare(function, calls);
+        LlvmHost::new(self, function, true).run(combine::lower_overflow, statistics) || prepared
     }
+}
 
-    fn run(&self, function: Function, statistics: &mut Statistics, work: Work, is_lowering: bool) -> bool {
-        let mut host = LlvmHost::new(self, function, is_lowering);
-        let (mut graph, flow) = host.lift();
-        let lifted =
-            combine::Function { graph: &mut graph, cfg: &flow.cfg, dominators: &flow.dominators, host: &mut host };
-        let changed = work(lifted, self.options, statistics);
+impl LlvmHost<'_> {
+    fn run(&mut self, work: Work, statistics: &mut Statistics) -> bool {
+        let ((mut graph, flow), options) = (self.lift(), self.combiner.options);
+        let function =
+            combine::Function { graph: &mut graph, cfg: &flow.cfg, dominators: &flow.dominators, host: self };
+        let changed = work(function, options, statistics);
         if changed {
-            host.write_back(&graph, &flow);
+            self.write_back(&graph, &flow);
         }
         changed
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::intrinsic_op;
 use crate::llvm::ir::{Function, Instruction, Opcode, Value};
+use crate::llvm::passes::flow::Flow;
 
 /// The calls of `llvm.*.with.overflow` in a function.
 pub(super) fn intrinsic_calls(function: Function) -> Vec<Instruction> {
@@ -14,9 +15,28 @@ pub(super) fn intrinsic_calls(function: Function) -> Vec<Instruction> {
     function.instructions().filter(|call| call.callee().is_some_and(is_pair)).collect()
 }
 
+/// Says whether it changed anything. The combiner leaves unreachable code alone, so the calls there go now.
+pub(super) fn prepare(function: Function, calls: Vec<Instruction>) -> bool {
+    let flow = Flow::of(function);
+    let (reachable, lost): (Vec<_>, Vec<_>) =
+        calls.into_iter().partition(|call| flow.dominates(call.block(), call.block()));
+    for &call in &lost {
+        for member in call.users().filter(|user| user.opcode() == Opcode::ExtractValue) {
+            member.replace_all_uses_with(member.ty().zero());
+            member.erase();
+        }
+        call.replace_all_uses_with(call.ty().zero());
+        call.erase();
+    }
+    let has_other_users =
+        reachable.iter().flat_map(|call| call.users()).any(|user| user.opcode() != Opcode::ExtractValue);
+    leave_only_extracts(&reachable);
+    has_other_users || !lost.is_empty()
+}
+
 /// Lets nothing but `extractvalue` use these calls. Phis and selects of their results are split in two. For any other
 /// user the result is put together again: DXIL has no such user, so that is a front end's to remove.
-pub(super) fn leave_only_extracts(calls: &[Instruction]) {
+fn leave_only_extracts(calls: &[Instruction]) {
     let mut splitter = Splitter::default();
     let mut pending = calls.to_vec();
     while let Some(whole) = pending.pop() {

@@ -49,6 +49,10 @@ impl Values {
         }) as u64
     }
 
+    pub(super) fn has_128_bits(&self) -> bool {
+        self.types.contains_key(&self.module.int_type(128))
+    }
+
     pub(super) fn numbered(&self, number: u64) -> ir::Type {
         self.other_types[number as usize]
     }

@@ -1,0 +1,91 @@
+; RUN: shadefold %s -passes=instcombine -S | FileCheck %s
+
+target triple = "dxil-ms-dx"
+
+; CHECK-LABEL: @constants_meet(
+; CHECK-NEXT: %back = add i32 %a, -4
+define i32 @constants_meet(i32 %a) {
+  %more = add i32 3, %a
+  %back = sub i32 %more, 7
+  ret i32 %back
+}
+
+; CHECK-LABEL: @unpacks_what_was_packed(
+; CHECK-NEXT: %field = and i32 %high, 65535
+define i32 @unpacks_what_was_packed(i32 %low, i32 %high) {
+  %bottom = and i32 %low, 65535
+  %top = shl i32 %high, 16
+  %packed = or i32 %bottom, %top
+  %field = lshr i32 %packed, 16
+  ret i32 %field
+}
+
+; The flag held only while the operand was masked.
+; CHECK-LABEL: @unread_bits_take_their_flags_along(
+; CHECK-NEXT: %sum = add i32 %a, %b
+; CHECK-NEXT: %low = and i32 %sum, 15
+define i32 @unread_bits_take_their_flags_along(i32 %a, i32 %b) {
+  %x = and i32 %a, 255
+  %y = and i32 %b, 255
+  %sum = add nuw i32 %x, %y
+  %low = and i32 %sum, 15
+  ret i32 %low
+}
+
+; CHECK-LABEL: @two_bounds_are_one_range(
+; CHECK-NEXT: [[OFFSET:%.*]] = add i32 %a, -10
+; CHECK-NEXT: %inside = icmp ult i32 [[OFFSET]], 11
+define i1 @two_bounds_are_one_range(i32 %a) {
+  %above = icmp sge i32 %a, 10
+  %below = icmp sle i32 %a, 20
+  %inside = and i1 %above, %below
+  ret i1 %inside
+}
+
+; CHECK-LABEL: @shift_mask_stays(
+; CHECK-NEXT: %amount = and i32 %n, 31
+define i32 @shift_mask_stays(i32 %a, i32 %n) {
+  %amount = and i32 %n, 31
+  %shifted = shl i32 %a, %amount
+  ret i32 %shifted
+}
+
+; CHECK-LABEL: @undefined_arithmetic_stays(
+; CHECK-NEXT: %far = lshr i32 %a, 40
+; CHECK-NEXT: %one = udiv i32 %a, %a
+; CHECK-NEXT: %huge = fptoui float 1.000000e+10 to i32
+define i32 @undefined_arithmetic_stays(i32 %a) {
+  %far = lshr i32 %a, 40
+  %one = udiv i32 %a, %a
+  %huge = fptoui float 1.0e10 to i32
+  %some = add i32 %far, %one
+  %all = add i32 %some, %huge
+  ret i32 %all
+}
+
+; CHECK-LABEL: @select_hides_poison(
+; CHECK: select i1 %c, i1 %positive, i1 false
+define i1 @select_hides_poison(i1 %c, i32 %a, i32 %b) {
+  %sum = add nsw i32 %a, %b
+  %positive = icmp sgt i32 %sum, 0
+  %both = select i1 %c, i1 %positive, i1 false
+  ret i1 %both
+}
+
+; CHECK-LABEL: @phis(
+; CHECK: join:
+; CHECK-NEXT: %scaled = phi i32 [ 12, %entry ], [ 15, %other ]
+; CHECK-NEXT: select i1 %c, i32 %scaled, i32 %a
+define i32 @phis(i1 %c, i32 %a) {
+entry:
+  br i1 %c, label %other, label %join
+other:
+  br label %join
+join:
+  %size = phi i32 [ 4, %entry ], [ 5, %other ]
+  %same = phi i32 [ %a, %entry ], [ %a, %other ]
+  %taken = phi i1 [ false, %entry ], [ true, %other ]
+  %scaled = mul i32 %size, 3
+  %result = select i1 %taken, i32 %scaled, i32 %same
+  ret i32 %result
+}
