@@ -29,6 +29,9 @@ const PATIENCE: Duration = Duration::from_secs(1);
 struct Arguments {
     /// SPIR-V modules to measure [default: seven generated shapes, at sizes 300 and 3000]
     paths: Vec<PathBuf>,
+    /// Also run spirv-val on the outputs at size 3000, which takes it minutes
+    #[arg(long)]
+    validate_large: bool,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -82,6 +85,7 @@ fn generate(folder: &Path) -> Result<Vec<Input>> {
 }
 
 struct Bench {
+    validate_large: bool,
     output: PathBuf,
 }
 
@@ -95,10 +99,12 @@ impl Bench {
         Ok(cost)
     }
 
-    /// Measures shadefold, and has `spirv-val` judge what it wrote.
-    fn ours(&self, set: (&str, &[&str]), module: &Path) -> Result<Cost> {
+    /// Measures shadefold, and with `validate` has `spirv-val` judge what it wrote.
+    fn ours(&self, set: (&str, &[&str]), module: &Path, validate: bool) -> Result<Cost> {
         let cost = self.measure(Path::new(env!("CARGO_BIN_EXE_shadefold")), set, module)?;
-        succeed(Command::new("spirv-val").arg(&self.output))?;
+        if validate {
+            succeed(Command::new("spirv-val").arg(&self.output))?;
+        }
         Ok(cost)
     }
 
@@ -109,12 +115,12 @@ impl Bench {
         let mut logarithms = 0.0;
         for input in inputs {
             let peer = self.measure(Path::new("spirv-opt"), set, &input.module)?;
-            let ours = self.ours(set, &input.module)?;
+            let ours = self.ours(set, &input.module, true)?;
             let speed_up = peer.seconds / ours.seconds;
             logarithms += speed_up.ln();
             let mut row = format!("{:12}{}{}{speed_up:9.1}x", input.name, show(peer), show(ours));
             if let Some(larger) = &input.larger {
-                let large = self.ours(set, larger)?;
+                let large = self.ours(set, larger, self.validate_large)?;
                 row += &format!(
                     "  time {:.1}x, memory {:.1}x",
                     large.seconds / ours.seconds,
@@ -138,6 +144,6 @@ fn main() -> Result<()> {
     };
     let inputs =
         if arguments.paths.is_empty() { generate(folder.path())? } else { arguments.paths.iter().map(given).collect() };
-    let bench = Bench { output: folder.path().join("output.spv") };
+    let bench = Bench { validate_large: arguments.validate_large, output: folder.path().join("output.spv") };
     FLAG_SETS.into_iter().try_for_each(|set| bench.table(set, &inputs))
 }
