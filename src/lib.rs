@@ -27,6 +27,8 @@
 //! Give files that you do not trust to be whole to the `shadefold` command, which reads them in a child process.
 
 #![warn(missing_docs)]
+// The other flavours leave out callers of shared code. What is dead in the full build is still reported.
+#![cfg_attr(not(feature = "llvm14"), allow(dead_code, unused_imports))]
 
 mod analysis;
 mod capi;

@@ -100,10 +100,10 @@ fn admit_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         [0xfe, 0xff, units @ ..] => from_utf16(units, u16::from_be_bytes)?.into(),
         text => text.into(),
     };
-    let mut lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).zip(1..);
-    match lines.find(|(line, _)| !line.is_empty() && !line.starts_with(b";")) {
-        Some((line, number)) if line.starts_with(b"OpCapability") => {
-            Err(Error::input(format!("line {number}: this is SPIR-V assembly; assemble it with spirv-as first")))
+    let mut lines = text.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
+    match lines.find(|line| !line.is_empty() && !line.starts_with(b";")) {
+        Some(line) if line.starts_with(b"OpCapability") => {
+            Err(Error::input("it starts with OpCapability, as SPIR-V assembly does; run spirv-as on it first"))
         }
         None if text.trim_ascii().is_empty() => Err(Error::input(EMPTY)),
         None => Err(Error::input("the input holds nothing but comments")),

@@ -25,6 +25,21 @@ fn the_bytes_depend_on_neither_path_nor_threads() {
     }
 }
 
+#[cfg(feature = "llvm14")]
+#[test]
+fn formats_mix_and_each_comes_back_as_it_came() {
+    let sandbox = Sandbox::new();
+    spread(&sandbox, &["in"]);
+    sandbox.shell("llvm-as < b.ll | $shadefold > in/c.bc").ok();
+    sandbox.run("in -O --out-dir out").exits(0, &["LLVM bitcode", "LLVM text", "SPIR-V", "3 done"]);
+    for name in sandbox.tree("in") {
+        let [before, after] = ["in", "out"].map(|folder| sandbox.read(format!("{folder}/{name}")));
+        assert!(before != after && shadefold::Format::of(&before) == shadefold::Format::of(&after), "{name}");
+    }
+    sandbox.run("in -S --out-dir text").ok();
+    assert_eq!(sandbox.tree("text"), ["a.spvasm", "b.ll", "c.ll"]);
+}
+
 #[test]
 fn one_bad_shader_fails_the_run_and_the_rest_are_written() {
     let sandbox = Sandbox::new();

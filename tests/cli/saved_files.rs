@@ -9,7 +9,8 @@ fn editors_change_nothing() {
     let sandbox = Sandbox::new();
     let clean = sandbox.run("b.ll -O").text();
     let windows = format!("\u{feff}{}", DXIL.replace('\n', "\r\n"));
-    let variants: [Vec<u8>; 6] = [
+    let variants: [Vec<u8>; 7] = [
+        DXIL.replace('\n', "\r").into(),
         DXIL.replace('\n', "\r\n").into(),
         windows.trim_end().into(),
         DXIL.replace('\n', " ; é \"unclosed !0 = {\n").into(),

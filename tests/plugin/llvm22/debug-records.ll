@@ -2,11 +2,11 @@
 ; RUN: shadefold %s -passes=instcombine -S | FileCheck %s
 
 ; CHECK-LABEL: @follow(
-; CHECK-NEXT: %scaled = shl i32 %x, 3, !dbg
-; CHECK-NEXT: #dbg_value(i32 %scaled,
-; CHECK-NEXT: #dbg_value(i32 %scaled,
+; CHECK-NEXT: [[SHIFT:%[a-z]+]] = shl i32 %x, 3, !dbg
+; CHECK-NEXT: #dbg_value(i32 [[SHIFT]],
+; CHECK-NEXT: #dbg_value(i32 [[SHIFT]],
 ; CHECK-NEXT: #dbg_value(i32 {{poison|undef}},
-; CHECK-NEXT: ret i32 %scaled
+; CHECK-NEXT: ret i32 [[SHIFT]]
 define i32 @follow(i32 %x, i32 %y) !dbg !3 {
   %scaled = mul i32 %x, 8, !dbg !6
     #dbg_value(i32 %scaled, !4, !DIExpression(), !6)
