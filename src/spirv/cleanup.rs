@@ -1,5 +1,6 @@
 //! Small edits that many passes make after their own.
 
+use super::module::Use;
 use super::prelude::*;
 
 impl Module {
@@ -39,6 +40,24 @@ impl Module {
         let value = defined.next().or_else(|| others().next())?;
         let is_ready = self.parent(value) != self.parent(phi) && flow.is_available(self, value, phi);
         (is_ready && defined.all(|other| other == value)).then_some(value)
+    }
+
+    /// The validator rejects a negative constant as an index of a logical pointer, even in code that never runs. It takes
+    /// the same bits in an unsigned type, which mean the same.
+    pub(crate) fn unsign_negative_indices(&mut self) {
+        let negative = |constant| {
+            let (bits, ty) = (self.int_value(constant)?, self.ty(constant));
+            let width = self.width(ty).filter(|_| self.literal(ty, 1) == Some(1))?;
+            (bits >> (width - 1) == 1).then_some((constant, width, bits))
+        };
+        for (constant, width, bits) in self.section(Section::Globals).filter_map(negative).collect::<Vec<_>>() {
+            let is_index = |found: &Use| self.op(found.user).is_access_chain() && self.is_logical_pointer(found.user);
+            for Use { user, index } in self.uses(constant).filter(is_index).collect::<Vec<_>>() {
+                let ty = self.int_type(width, false);
+                let unsigned = self.scalar_constant(ty, bits);
+                self.set_arg(user, index, unsigned);
+            }
+        }
     }
 
     /// Runs an edit that declares constants while it is still deciding. If it reports no change, they go again.

@@ -35,11 +35,11 @@ impl LlvmHost<'_> {
         Some(Shape::new(op, ty).with(flags))
     }
 
-    /// Newer LLVM makes a shuffle's undefined lane poison, so there no shuffle can stand for a lane of undef.
+    /// A new extract or insert always stands for an old one.
     pub(super) fn holds_composite(&self, op: Op) -> bool {
         match op {
             Op::Undef | Op::Extract | Op::Insert => true,
-            Op::Shuffle => cfg!(feature = "llvm14") && self.combiner.target == Target::Llvm,
+            Op::Shuffle => self.combiner.target == Target::Llvm,
             _ => false,
         }
     }

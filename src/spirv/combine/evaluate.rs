@@ -35,11 +35,11 @@ pub(super) fn evaluate(reader: Reader, inst: Id, lanes_of: &dyn Fn(Id) -> Option
         let is_known = !matches!(ty, Type::Other(_)) && !environment.is_controlled(ty);
         is_known.then_some((Numbers { ty, rows, lanes }, columns * rows))
     };
+    let ((result, count), marks) = (described(inst, Lanes::new())?, Marks::of(module, inst));
     let name = Name::of(module, inst);
     let arguments = module.args(inst).skip(usize::from(name.first_argument() > 0));
     let arguments: SmallVec<[Numbers; 3]> =
         arguments.map(|argument| Some(described(argument, lanes_of(argument)?)?.0)).collect::<Option<_>>()?;
-    let ((result, count), marks) = (described(inst, Lanes::new())?, Marks::of(module, inst));
     let meaning = reader.arithmetic(inst);
     // A precise result is the one that the hardware gives.
     let is_inexact = meaning.as_ref().map_or_else(|| is_inexact(name), |meaning| meaning.shape.op.is_approximate());

@@ -7,8 +7,7 @@ use super::lift::is_followed;
 use super::meaning::Reader;
 use super::operations::{Layout, Name, Numbers, Operation};
 use crate::analysis::Effect;
-use crate::analysis::facts::sign_bit;
-use crate::combine::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Use, Value};
+use crate::combine::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
 use crate::combine::host::{Aggregates, Host, HostFold, Semantics};
 use crate::combine::steps::CONSTANT_FOLD;
 use crate::spirv::prelude::*;
@@ -126,12 +125,6 @@ impl Host for SpirvHost<'_> {
 
     fn has_poison(&self) -> bool {
         false
-    }
-
-    /// The validator rejects a negative constant as an index, even in code that never runs.
-    fn accepts(&self, graph: &Graph, operand: Use, new: Value) -> bool {
-        let is_negative = graph.as_constant(new).is_some_and(|bits| bits >= sign_bit(graph.ty(new).width()));
-        !is_negative || !self.original(operand.user).is_some_and(|user| self.module.op(user).is_access_chain())
     }
 
     fn fold(&mut self, graph: &mut Graph, value: Value) -> Option<(&'static str, HostFold)> {

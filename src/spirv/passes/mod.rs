@@ -252,8 +252,9 @@ impl Pass {
 }
 
 /// Restores the rules that passes need not keep as they go: blocks follow their dominators, an `OpSampledImage` is in
-/// the block of its users, and a debug instruction follows its operands.
+/// the block of its users, a debug instruction follows its operands, and no index is a negative constant.
 fn tidy(module: &mut Module) {
+    module.unsign_negative_indices();
     let has_sampled_images = module.section(Section::Globals).any(|ty| module.op(ty) == Op::TypeSampledImage);
     let has_debug_info = module.has_debug_info();
     for function in module.editable_functions() {

@@ -117,7 +117,9 @@ impl Tracer<'_> {
                 Some(self.graph.undef(ty))
             }
             Op::Construct if self.graph.operand_count(whole) == 0 => self.host.member(self.graph, whole, index),
-            Op::Construct => self.graph.operands(whole).nth(index as usize),
+            Op::Construct if (index as usize) < self.graph.operand_count(whole) => {
+                Some(self.graph.operand(whole, index as usize))
+            }
             _ => None,
         }
     }

@@ -81,7 +81,8 @@ impl Tracer<'_> {
     /// A shuffle of two vectors, or of one and a constant.
     fn shuffle(&mut self, vector: Value, lanes: &[Lane]) -> Option<HostFold> {
         let (mut sources, mut constants) = (SmallVec::<[Value; 4]>::new(), SmallVec::<[Value; 4]>::new());
-        for lane in lanes.iter().filter(|lane| !self.is_undefined(lane)) {
+        // Newer LLVM makes a lane without an index poison, so there an undefined lane is taken from a constant.
+        for lane in lanes.iter().filter(|lane| self.host.has_poison() || !self.is_undefined(lane)) {
             let (list, value) = match lane.source {
                 Some((source, _)) => (&mut sources, source),
                 None => (&mut constants, lane.scalar.filter(|&scalar| self.graph.is_literal(scalar))?),
