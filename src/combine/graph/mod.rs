@@ -190,7 +190,11 @@ impl Graph {
     }
 
     pub(crate) fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
-        (0..self.nodes.len() as u32).map(Value)
+        self.values_from(0)
+    }
+
+    pub(crate) fn values_from(&self, first: usize) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        (first as u32..self.nodes.len() as u32).map(Value)
     }
 
     pub(crate) fn shape(&self, value: Value) -> &Shape {

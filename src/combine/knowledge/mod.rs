@@ -56,7 +56,7 @@ impl Knowledge {
 
     /// Gives the values that were made since the last call what is safe to say without a visit.
     pub(super) fn admit(&mut self, graph: &Graph) {
-        for value in graph.values().skip(self.facts.len()) {
+        for value in graph.values_from(self.facts.len()) {
             let shape = graph.shape(value);
             let is_tainted = |operand: Value| self.purity.get(operand.index()) == Some(&Purity::MayBeUndef);
             let purity = match own_purity(shape.op, shape.flags) {
