@@ -60,6 +60,11 @@ pub(crate) trait Host: Aggregates {
         true
     }
 
+    /// How many instructions a rule may add under `-O`, which promises never to make DXIL larger.
+    fn growth_in_pipelines(&self) -> i8 {
+        0
+    }
+
     /// Whether a shuffle may mix vectors of two lengths, and an extract may go through an aggregate into a vector.
     fn mixes_shapes(&self) -> bool {
         false

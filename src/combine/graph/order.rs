@@ -13,6 +13,20 @@ impl Graph {
         std::iter::successors(self.first(block), |&value| self.next(value))
     }
 
+    /// Each new instruction of a block, in order, with the lifted one before which it belongs. That may be erased: it
+    /// still marks the place of what replaces it, which is above its debug values.
+    pub(crate) fn additions(&self, block: BlockIndex) -> Vec<(Value, Value)> {
+        let (mut placed, mut waiting) = (Vec::new(), Vec::new());
+        for value in self.instructions(block) {
+            if self.origin(value) == value {
+                placed.extend(waiting.drain(..).map(|new| (new, value)));
+            } else if !self.is_erased(value) {
+                waiting.push(value);
+            }
+        }
+        placed
+    }
+
     pub(crate) fn first(&self, block: BlockIndex) -> Option<Value> {
         self.blocks[block as usize].first.present()
     }

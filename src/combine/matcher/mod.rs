@@ -124,8 +124,8 @@ impl<'a> Matcher<'a> {
         }
         let result =
             self.evaluate(&rule.result, frame).filter(|&result| self.ty(result) == self.graph.ty(self.root))?;
-        // `-O` promises never to make a module larger.
-        let growth = if self.settings.options.strong { rule.growth.min(0) } else { rule.growth };
+        let growth =
+            if self.settings.options.strong { rule.growth.min(self.host.growth_in_pipelines()) } else { rule.growth };
         self.is_worthwhile(result, growth).then_some(result)
     }
 

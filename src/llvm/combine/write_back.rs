@@ -13,15 +13,8 @@ use crate::llvm::passes::flow::Flow;
 
 impl LlvmHost<'_> {
     pub(super) fn write_back(&mut self, graph: &Graph, flow: &Flow) {
-        for &block in flow.dominators.reverse_postorder() {
-            // An erased instruction still marks the place of what replaces it, which is above its debug values.
-            let mut waiting = Vec::new();
-            for value in graph.instructions(block) {
-                match self.instruction(value) {
-                    Some(next) => waiting.drain(..).for_each(|new| self.insert(graph, flow, new, next)),
-                    None => waiting.extend((graph.state(value) == State::New).then_some(value)),
-                }
-            }
+        for (new, next) in flow.dominators.reverse_postorder().iter().flat_map(|&block| graph.additions(block)) {
+            self.insert(graph, flow, new, self.instruction(next).expect("the place is marked by a lifted instruction"));
         }
         for value in graph.values().filter(|&value| graph.state(value) == State::Modified) {
             self.update(graph, value);

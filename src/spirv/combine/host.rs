@@ -119,6 +119,11 @@ impl Host for SpirvHost<'_> {
         !matches!(outcomes, 0 | 7 | 8 | 15)
     }
 
+    /// Reading the two results of `OpUMulExtended` costs a driver nothing, and may save a division.
+    fn growth_in_pipelines(&self) -> i8 {
+        2
+    }
+
     fn mixes_shapes(&self) -> bool {
         true
     }

@@ -13,15 +13,8 @@ impl SpirvHost<'_> {
     /// Says whether the module changed.
     pub(super) fn write_back(&mut self, graph: &mut Graph, flow: &Flow) -> bool {
         let mut changed = false;
-        for &block in flow.dominators.reverse_postorder() {
-            // An erased instruction still marks the place of what replaces it.
-            let mut waiting = Vec::new();
-            for value in graph.instructions(block) {
-                match self.original(value) {
-                    Some(next) => waiting.drain(..).for_each(|new| self.insert(graph, flow, new, next)),
-                    None => waiting.extend((graph.state(value) == State::New).then_some(value)),
-                }
-            }
+        for (new, next) in flow.dominators.reverse_postorder().iter().flat_map(|&block| graph.additions(block)) {
+            self.insert(graph, flow, new, self.original(next).expect("the place is marked by a lifted instruction"));
         }
         for value in graph.values() {
             if let Some(inst) = self.original(value).filter(|_| graph.state(value) == State::Modified) {
