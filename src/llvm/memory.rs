@@ -65,17 +65,6 @@ impl Instruction {
             _ => Touch::Nothing,
         }
     }
-
-    /// Whether the instruction may change the `ty` at `pointer`.
-    pub(crate) fn may_write(self, pointer: Value, ty: Type) -> bool {
-        match (self.writes(), self.simple_access()) {
-            (Touch::Nothing, _) => false,
-            (Touch::Through(_), Some(stored)) => may_overlap(stored, (pointer, ty)),
-            (Touch::Through(other), None) => may_be_same(object_of(other), object_of(pointer)),
-            (Touch::Shared, _) => !object_of(pointer).is_some_and(is_private),
-            (Touch::Anything, _) => true,
-        }
-    }
 }
 
 /// The alloca or global that `pointer` points into, if that is known.
@@ -93,15 +82,6 @@ pub(crate) fn object_of(mut pointer: Value) -> Option<Value> {
 /// Whether no other thread can reach an object.
 pub(crate) fn is_private(object: Value) -> bool {
     object.opcode() == Opcode::Alloca || object.ty().kind() == TypeKind::Pointer(0)
-}
-
-fn may_be_same(a: Option<Value>, b: Option<Value>) -> bool {
-    a.zip(b).is_none_or(|(a, b)| a == b)
-}
-
-/// Whether two accesses, each a pointer and a type, may have a byte in common.
-pub(crate) fn may_overlap(a: (Value, Type), b: (Value, Type)) -> bool {
-    Address::of(a.0, a.1).may_overlap(&Address::of(b.0, b.1))
 }
 
 /// An access as an element of some array. In one row, equal columns are the same place and others do not overlap.
@@ -130,8 +110,10 @@ impl Address {
         })
     }
 
+    /// Whether the two accesses may have a byte in common.
     pub(crate) fn may_overlap(&self, other: &Self) -> bool {
-        if self.row == other.row { self.column == other.column } else { may_be_same(self.object, other.object) }
+        let may_share_object = self.object.zip(other.object).is_none_or(|(a, b)| a == b);
+        if self.row == other.row { self.column == other.column } else { may_share_object }
     }
 
     fn of_element(gep: Value, accessed: Type) -> Option<Self> {

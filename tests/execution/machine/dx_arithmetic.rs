@@ -95,7 +95,7 @@ fn on_floats(opcode: u64, floats: Arithmetic, x: &[Lane]) -> Lane {
     let signless = relaxed(Flags { nsz: true, ..floats.flags });
     let fast = relaxed(floats.flags.with_fast_math());
     match opcode {
-        6 => exact(f64::abs),
+        6 => signless.apply(a.kind, x, 0.0, |x| x[0].abs()),
         7 => signless.extreme(false, signless.extreme(true, a, Lane::real(a.kind, 0.0)), Lane::real(a.kind, 1.0)),
         8 => floats.test(x, |x| x[0].is_nan()),
         9 => floats.test(x, |x| x[0].is_infinite()),
