@@ -53,14 +53,15 @@ impl Pipeline {
     /// Optimises the content of a shader file, of any [`Format`]. The result depends on nothing but the arguments.
     pub fn run_on_bytes(&self, input: &[u8], options: &Options) -> Result<Output, Error> {
         let (input_format, input) = format::admit(input)?;
-        let mut run = Run::new(&self.steps, options, input_format.ir())?;
-        let bytes = match input_format.ir() {
-            Ir::Spirv => spirv::optimise(&mut run, &input)?,
+        let optimise = match input_format.ir() {
+            Ir::Spirv => spirv::optimise,
             #[cfg(feature = "llvm14")]
-            Ir::Llvm => dxil::optimise(&mut run, &input)?,
+            Ir::Llvm => dxil::optimise,
             #[cfg(not(feature = "llvm14"))]
             Ir::Llvm => return Err(Error::Unsupported { input: "DXIL or LLVM files", feature: "llvm14" }),
         };
+        let mut run = Run::new(&self.steps, options, input_format.ir())?;
+        let bytes = optimise(&mut run, &input)?;
         Ok(Output { bytes, input_format, report: run.report })
     }
 }

@@ -22,7 +22,9 @@ impl LlvmHost<'_> {
         {
             return None;
         }
+        // Opaque pointers would let a step into a first element go too, but it tells that element from the others.
         let stays_put = graph.ty(base) == graph.ty(address)
+            && graph.operands(address).nth(2).is_none()
             && graph.operands(address).skip(1).all(|it| graph.as_constant(it) == Some(0));
         let fold = if stays_put {
             HostFold::Existing(base)

@@ -86,7 +86,8 @@ impl DxCall {
             let parameters = [vec![module.int_type(32)], vec![operand; self.arity]].concat();
             let function = module.declare(&name, result.function_of(&parameters));
             function.add_attribute("nounwind");
-            function.add_attribute("readnone");
+            // Newer LLVMs spell it `memory(none)`, whose value is zero.
+            function.add_attribute(if cfg!(feature = "llvm14") { "readnone" } else { "memory" });
             function
         })
     }

@@ -33,7 +33,7 @@ impl<'a> LlvmHost<'a> {
     pub(super) fn dx_call(&self, op: Op, ty: Type) -> Option<&'static DxCall> {
         let Combiner { target, options, shader, .. } = self.combiner;
         let is_allowed = if op.wrapping().is_some() { options.carry_ops } else { shader.has_dx_ops };
-        DxCall::doing(op, ty).filter(|_| cfg!(feature = "llvm14") && *target == Target::Dxil && is_allowed)
+        DxCall::doing(op, ty).filter(|_| *target == Target::Dxil && is_allowed)
     }
 
     /// The operand of the lifted instruction that stands for this one of the graph.
