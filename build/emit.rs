@@ -5,6 +5,9 @@ use std::collections::HashMap;
 use crate::rules::operators::MIRRORED;
 use crate::rules::{Class, Form, Kind, Rule, Term};
 
+/// As many as the matcher has.
+const REGISTERS: usize = 20;
+
 /// The source of a `&[Rule]`.
 pub fn tables(rules: &[Rule]) -> String {
     format!("&[\n{}]\n", rules.iter().map(|rule| Emitter::new(rule).rule()).collect::<String>())
@@ -26,19 +29,26 @@ impl<'a> Emitter<'a> {
     fn rule(mut self) -> String {
         let rule = self.rule;
         self.open(0, &rule.pattern);
+        assert!(self.registers.len() <= REGISTERS, "{}: the pattern has more than {REGISTERS} parts", rule.place);
+        let is_new = |flags: &[String]| {
+            if flags.is_empty() { "IsViewed".into() } else { format!("Lacks({})", flag_set(flags.iter())) }
+        };
+        self.steps.extend(restated_with(rule).map(is_new));
         self.check_types();
         self.check_computed_constants();
-        let added_flags = restated_with(rule).filter(|flags| !flags.is_empty());
-        self.steps.extend(added_flags.map(|flags| format!("Lacks({})", flag_set(flags.iter()))));
         assert!(rule.kind != Kind::View || is_shallow(&rule.result), "{}: a view gives one operation", rule.place);
         let is_eager =
             is_shallow(&rule.result) && restated_with(rule).is_none() && rule.growth == 0 && !rule.asks("demanded");
         for condition in &rule.conditions {
             self.steps.push(format!("Require({})", self.expression(condition)));
         }
+        let needs_strong =
+            rule.conditions.iter().any(|condition| condition.children().is_empty() && condition.asks("strong"));
+        let is_late = rule.asks("late") || rule.asks("demanded");
         let is_finite_only = |term: &&Term| matches!(&term.form, Form::Apply { flags, .. } if flags.iter().any(|flag| flag == "nnan" || flag == "ninf"));
         format!(
-            "Rule {{ name: {:?}, text: {:?}, kind: Kind::{:?}, growth: {}, reads_demand: {}, assumes_finite: {}, is_eager: {is_eager},\n  \
+            "Rule {{ name: {:?}, text: {:?}, kind: Kind::{:?}, growth: {}, reads_demand: {}, assumes_finite: {}, is_eager: {is_eager}, \
+             needs_strong: {needs_strong}, is_late: {is_late},\n  \
              steps: &[{}],\n  result: {} }},\n",
             rule.name,
             rule.text,
@@ -63,7 +73,12 @@ impl<'a> Emitter<'a> {
                 self.registers.extend(operands);
                 let flags = flag_set(flags.iter().filter(|&flag| flag != MIRRORED));
                 let op = camel_case(operator.name);
-                self.steps.push(format!("Open {{ from: {register}, op: Op::{op}, flags: {flags}, to: {first} }}"));
+                // Constants are on the right already, so only other operands are tried both ways.
+                let is_ordered = matches!(&operands[..], [left, right] if right.is_constant() && !left.is_constant())
+                    || register == 0 && is_symmetric(self.rule);
+                self.steps.push(format!(
+                    "Open {{ from: {register}, op: Op::{op}, flags: {flags}, to: {first}, is_ordered: {is_ordered} }}"
+                ));
                 for (register, operand) in (first..).zip(operands).filter(|(_, operand)| operand.is_constant()) {
                     self.steps.push(match operand.form {
                         Form::Integer(value) => format!("IsInteger({register}, {value})"),
@@ -133,8 +148,8 @@ impl<'a> Emitter<'a> {
         let variable = self.rule.types[term.ty];
         match (self.registers.iter().position(|other| other.ty == term.ty), variable.class, variable.width) {
             (Some(register), ..) => format!("Like({register})"),
-            (None, Some(Class::Float), Some(width)) => format!("FloatOf({width})"),
-            (None, _, width) => format!("IntOf({})", width.expect("typing fixes every unmatched type")),
+            (None, Some(Class::Int), Some(width)) => format!("IntOf({width})"),
+            _ => panic!("{}: a float has a type that the pattern lacks", self.rule.place),
         }
     }
 }
@@ -148,6 +163,20 @@ fn restated_with(rule: &Rule) -> Option<&[String]> {
     };
     let same = |(a, b): (&Term, &Term)| matches!((&a.form, &b.form), (Form::Variable(a), Form::Variable(b)) if a == b);
     (old.name == new.name && before.iter().zip(after).all(same)).then_some(flags)
+}
+
+/// Whether the pattern is one operation on the very variables of the result, or on one variable twice.
+fn is_symmetric(rule: &Rule) -> bool {
+    let variables = |term: &Term| -> Option<Vec<String>> {
+        term.children()
+            .iter()
+            .map(|it| if let Form::Variable(name) = &it.form { Some(name.clone()) } else { None })
+            .collect()
+    };
+    variables(&rule.pattern).is_some_and(|names| {
+        rule.kind == Kind::Rewrite
+            && (Some(&names) == variables(&rule.result).as_ref() || matches!(&names[..], [a, b] if a == b))
+    })
 }
 
 /// Whether the result needs at most one instruction.

@@ -2,6 +2,7 @@
 
 target triple = "dxil-ms-dx"
 
+%dx.types.i32c = type { i32, i1 }
 %dx.types.twoi32 = type { i32, i32 }
 
 ; CHECK-LABEL: @main(
@@ -74,6 +75,24 @@ define void @identities(float %a, float %b, i32 %n) {
   ret void
 }
 
+; For a NaN this gives one, where saturate gives zero.
+; CHECK-LABEL: @capped_first(
+; CHECK-NEXT: %capped = call float @dx.op.binary.f32(i32 36,
+define float @capped_first(float %a) {
+  %capped = call float @dx.op.binary.f32(i32 36, float %a, float 1.0)
+  %unit = call float @dx.op.binary.f32(i32 35, float %capped, float 0.0)
+  ret float %unit
+}
+
+; CHECK-LABEL: @borrow_unread_and_difference_a_divisor(
+; CHECK-NEXT: %zero = sub i32 %b, %b
+define i32 @borrow_unread_and_difference_a_divisor(i32 %a, i32 %b) {
+  %pair = call %dx.types.i32c @dx.op.binaryWithCarryOrBorrow.i32(i32 45, i32 %b, i32 %b)
+  %zero = extractvalue %dx.types.i32c %pair, 0
+  %remainder = srem i32 %a, %zero
+  ret i32 %remainder
+}
+
 ; Other lanes have other values of %n, so the branch says nothing about the operand of a wave operation.
 ; CHECK-LABEL: @lanes_differ(
 ; CHECK: entry:
@@ -103,6 +122,7 @@ declare i32 @dx.op.waveReadLaneAt.i32(i32, i32, i32) nounwind
 declare i32 @dx.op.binary.i32(i32, i32, i32) nounwind readnone
 declare i32 @dx.op.unaryBits.i32(i32, i32) nounwind readnone
 declare %dx.types.twoi32 @dx.op.binaryWithTwoOuts.i32(i32, i32, i32) nounwind readnone
+declare %dx.types.i32c @dx.op.binaryWithCarryOrBorrow.i32(i32, i32, i32) nounwind readnone
 declare float @dx.op.unary.f32(i32, float) nounwind readnone
 declare float @dx.op.binary.f32(i32, float, float) nounwind readnone
 declare float @dx.op.dot2.f32(i32, float, float, float, float) nounwind readnone

@@ -6,8 +6,8 @@ target triple = "dxil-ms-dx"
 ; CHECK-LABEL: @sum(
 ; PLAIN-NEXT: %sum = add i32 %a, %b
 ; PLAIN-NEXT: %wraps = icmp ult i32 %sum, %a
-; CARRY: call %dx.types.i32c @dx.op.binaryWithCarryOrBorrow.i32(i32 44, i32 %a, i32 %b)
-; CARRY-NOT: add i32
+; CARRY-NEXT: [[BOTH:%.*]] = call %dx.types.i32c @dx.op.binaryWithCarryOrBorrow.i32(i32 44, i32 %a, i32 %b)
+; CARRY-NEXT: %sum = extractvalue %dx.types.i32c [[BOTH]], 0
 define i32 @sum(i32 %a, i32 %b) {
   %pair = call { i32, i1 } @llvm.uadd.with.overflow.i32(i32 %a, i32 %b)
   %wraps = extractvalue { i32, i1 } %pair, 1
@@ -52,6 +52,17 @@ join:
   ret i1 %wraps
 }
 
+; The validator rejects a literal zero as a divisor.
+; CHECK-LABEL: @difference_is_a_zero_divisor(
+; CHECK: %zero = sub i32 %b, %b
+; CHECK: udiv i32 %a, %zero
+define i32 @difference_is_a_zero_divisor(i32 %a, i32 %b) {
+  %pair = call { i32, i1 } @llvm.usub.with.overflow.i32(i32 %b, i32 %b)
+  %zero = extractvalue { i32, i1 } %pair, 0
+  %quotient = udiv i32 %a, %zero
+  ret i32 %quotient
+}
+
 ; CHECK-LABEL: @never_read(
 ; CHECK: ret void
 define void @never_read(i32 %a) {
@@ -66,4 +77,5 @@ orphan:
 
 declare { i32, i1 } @llvm.uadd.with.overflow.i32(i32, i32) nounwind readnone
 declare { i32, i1 } @llvm.umul.with.overflow.i32(i32, i32) nounwind readnone
+declare { i32, i1 } @llvm.usub.with.overflow.i32(i32, i32) nounwind readnone
 declare { i16, i1 } @llvm.ssub.with.overflow.i16(i16, i16) nounwind readnone

@@ -45,6 +45,7 @@ empty:
 ; CHECK-LABEL: @bounded_by_the_loop(
 ; CHECK: %offset = mul nuw nsw i32 %i, 12
 ; CHECK-NEXT: call void @use(i1 false)
+; CHECK: %again = icmp ult i32 %next, 100
 define i32 @bounded_by_the_loop() {
 entry:
   br label %loop

@@ -50,16 +50,6 @@ pub(crate) fn replacing<L: Layout>(
     after_operands(layout, dominators, Before(latest), operands)
 }
 
-/// The earliest position in `block`, if the operands are ready there.
-pub(crate) fn at_start<L: Layout>(
-    layout: &L,
-    dominators: &Dominators,
-    block: BlockIndex,
-    operands: impl IntoIterator<Item = L::Instruction>,
-) -> Option<Before<L::Instruction>> {
-    after_operands(layout, dominators, Before(layout.first_open(block)), operands)
-}
-
 /// Whether code at `position` may read the result of `definition`.
 pub(crate) fn is_available<L: Layout>(
     layout: &L,

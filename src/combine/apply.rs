@@ -55,7 +55,9 @@ impl Combiner<'_> {
             fresh.push(made[index]);
         }
         for (index, planned) in plan() {
-            planned.twin.inspect(|&twin| _ = self.replace(twin, made[index], false));
+            if let Some(twin) = planned.twin {
+                self.replace(twin, made[index], false);
+            }
         }
         if made[top] != root {
             self.replace(root, made[top], is_approximate);

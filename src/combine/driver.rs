@@ -4,16 +4,19 @@
 //! makes is visited at once. What it disturbs behind the sweep goes on a worklist, which is drained afterwards with no
 //! conditions assumed. The last sweep changes nothing, so a second run finds nothing either.
 
-use super::graph::{Flags, Graph, Value};
+use super::graph::{Flags, Graph, Op, Value};
 use super::host::Host;
 use super::knowledge::{Knowledge, demand};
-use super::matcher::{Kind, Matcher, RULES, Settings};
+use super::matcher::{Kind, Matcher, RULES, Rule, Settings};
 use super::steps::{self, Memory};
+use super::surroundings::{Change, Surroundings};
 use super::{Function, Options, Statistics};
 use crate::analysis::{BlockIndex, Cfg};
 
 /// Rewrites allowed for each value. Real code needs about one; running out means that two rules undo each other.
 const FUEL_PER_VALUE: usize = 32;
+
+const FIRST_LATE_SWEEP: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
@@ -37,6 +40,8 @@ pub(super) struct Combiner<'a> {
     statistics: &'a mut Statistics,
     fuel: usize,
     edits: usize,
+    sweeps: usize,
+    surroundings: Surroundings,
     progress: Vec<Progress>,
     /// Made or changed at the point that the sweep has reached.
     fresh: Vec<Value>,
@@ -47,7 +52,10 @@ impl<'a> Combiner<'a> {
     pub(super) fn new<'f: 'a>(function: Function<'f>, options: &'a Options, statistics: &'a mut Statistics) -> Self {
         let Function { graph, cfg, dominators, host } = function;
         let is_disabled = |name: &str| options.disabled_rules.iter().any(|disabled| disabled == name);
-        let disabled = RULES.iter().map(|rule| rule.kind != Kind::Expansion && is_disabled(rule.name)).collect();
+        let is_off = |rule: &Rule| {
+            rule.needs_strong && !options.strong || rule.kind != Kind::Expansion && is_disabled(rule.name)
+        };
+        let disabled = RULES.iter().map(is_off).collect();
         Self {
             settings: Settings { options, semantics: host.semantics(), dominators, disabled, is_late: false },
             fuel: FUEL_PER_VALUE * (graph.value_count() + 8),
@@ -60,6 +68,8 @@ impl<'a> Combiner<'a> {
             relaxed: Vec::new(),
             statistics,
             edits: 0,
+            sweeps: 0,
+            surroundings: Surroundings::default(),
             progress: Vec::new(),
             fresh: Vec::new(),
             worklist: Vec::new(),
@@ -81,7 +91,7 @@ impl<'a> Combiner<'a> {
             while let Some(value) = self.worklist.pop() {
                 self.settle(value, u64::MAX);
             }
-            if std::mem::replace(&mut self.settings.is_late, true) && self.edits == edits {
+            if self.settings.is_late && self.edits == edits {
                 break;
             }
         }
@@ -98,6 +108,9 @@ impl<'a> Combiner<'a> {
                 self.knowledge.learn(self.graph, self.cfg, value);
                 if self.graph.shape(value).flags.contains(Flags::FOREIGN) {
                     self.dissolve_pair(value, steps::LOWER_OVERFLOW);
+                    for new in std::mem::take(&mut self.fresh) {
+                        self.take_over_arithmetic(new);
+                    }
                 }
             }
         }
@@ -105,6 +118,9 @@ impl<'a> Combiner<'a> {
 
     fn sweep(&mut self) {
         let dominators = self.settings.dominators;
+        self.sweeps += 1;
+        self.settings.is_late = self.sweeps >= FIRST_LATE_SWEEP;
+        tracing::debug!(sweep = self.sweeps, edits = self.edits);
         if self.settings.is_late {
             self.demanded = demand::demanded_bits(self.graph, dominators, self.cfg.block_count());
         }
@@ -157,10 +173,20 @@ impl<'a> Combiner<'a> {
         }
         self.normalise_operands(value);
         self.knowledge.learn(self.graph, self.cfg, value);
-        if self.simplify(value, demanded) || !self.graph.op(value).is_arithmetic() {
+        let op = self.graph.op(value);
+        let change = self.surroundings.change(self.graph, &self.knowledge, value, demanded);
+        // What becomes of a phi or a pair depends on more than its operands.
+        let is_known = change != Change::Any && op != Op::Phi && op.wrapping().is_none();
+        let is_done = match change {
+            _ if !is_known => self.simplify(value, demanded),
+            Change::None => self.sweeps != FIRST_LATE_SWEEP,
+            _ => self.replace_known_value(value, demanded),
+        };
+        if is_done || !op.is_arithmetic() {
             return;
         }
-        if let Some((rule, rewrite)) = self.matcher(value).find(demanded).filter(|(rule, _)| self.may_fire(rule.name)) {
+        let found = self.matcher(value).find(demanded, is_known);
+        if let Some((rule, rewrite)) = found.filter(|(rule, _)| self.may_fire(rule.name)) {
             self.rewrite(rule.name, value, value, &rewrite, rule.reads_demand);
         }
     }

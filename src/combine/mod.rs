@@ -14,6 +14,7 @@ mod knowledge;
 mod matcher;
 mod options;
 pub(crate) mod steps;
+mod surroundings;
 
 pub(crate) use options::{Options, Statistics};
 

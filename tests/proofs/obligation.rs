@@ -252,7 +252,11 @@ impl<'a> Encoder<'a> {
             "width" => return number((*size).into(), width),
             "digits" => return number(format.digits().into(), width),
             "is-power-of-two" => {
-                return bit(&format!("(= {} {})", slice(value, format.digits() - 2, 0), number(0, format.digits() - 1)));
+                return bit(&format!(
+                    "(= {} {})",
+                    slice(value, format.digits() - 2, 0),
+                    number(0, format.digits() - 1)
+                ));
             }
             "never-poison" => return bit(&format!("(not {poison})")),
             "zeros" if poison == "false" => return format!("(bvnot {value})"),

@@ -4,7 +4,7 @@ use super::Facts;
 
 bitflags::bitflags! {
     /// The ways in which a left integer may stand to a right one. Below and above are unsigned; less and greater, signed.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub(crate) struct Outcomes: u8 {
         const EQUAL = 1;
         const BELOW_LESS = 2;

@@ -21,7 +21,7 @@ pub(crate) fn signed(bits: u64, width: u32) -> i64 {
 }
 
 /// A set of integers of one width that is never empty. Says nothing about a value that is poison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Facts {
     pub(crate) width: u32,
     pub(crate) zeros: u64,

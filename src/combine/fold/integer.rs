@@ -40,7 +40,9 @@ fn unary(op: Op, a: u64, width: u32) -> Option<u64> {
     })
 }
 
-fn binary(op: Op, a: u64, b: u64, width: u32) -> Option<u64> {
+/// The result may have bits above `width`.
+#[inline]
+pub(in crate::combine) fn binary(op: Op, a: u64, b: u64, width: u32) -> Option<u64> {
     let (x, y) = (signed(a, width), signed(b, width));
     let (wide_x, wide_y, product) = (i128::from(x), i128::from(y), u128::from(a) * u128::from(b));
     let wraps_signed = |exact: i128| u64::from(exact != signed(exact as u64, width).into());

@@ -6,6 +6,7 @@ mod integer;
 pub(super) mod tests;
 
 pub(crate) use float::{encode as float_bits, significand_digits};
+pub(super) use integer::binary;
 
 use super::graph::{Op, Type};
 use super::host::Semantics;

@@ -197,44 +197,54 @@ impl Graph {
         (first as u32..self.nodes.len() as u32).map(Value)
     }
 
+    #[inline]
     pub(crate) fn shape(&self, value: Value) -> &Shape {
         &self.node(value).shape
     }
 
+    #[inline]
     pub(crate) fn op(&self, value: Value) -> Op {
         self.shape(value).op
     }
 
+    #[inline]
     pub(crate) fn ty(&self, value: Value) -> Type {
         self.shape(value).ty
     }
 
+    #[inline]
     pub(crate) fn as_constant(&self, value: Value) -> Option<u64> {
         let shape = self.shape(value);
         (shape.op == Op::Constant).then_some(shape.detail)
     }
 
+    #[inline]
     pub(crate) fn operand(&self, user: Value, index: usize) -> Value {
         self.slots[self.slot(user, index)].value
     }
 
+    #[inline]
     pub(crate) fn operand_count(&self, user: Value) -> usize {
         self.node(user).operand_count as usize
     }
 
+    #[inline]
     pub(crate) fn operands(&self, user: Value) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone {
         self.slots_of(user).iter().map(|slot| slot.value)
     }
 
     /// The operands of the arithmetic: for the half of a pair, those of the pair.
+    #[inline]
     pub(crate) fn inputs(&self, value: Value) -> impl ExactSizeIterator<Item = Value> + Clone {
         self.operands(self.owner_of_inputs(value))
     }
 
+    #[inline]
     pub(crate) fn input(&self, value: Value, index: usize) -> Value {
         self.operand(self.owner_of_inputs(value), index)
     }
 
+    #[inline]
     fn owner_of_inputs(&self, value: Value) -> Value {
         if (Op::PairValue..=Op::UmulHigh).contains(&self.op(value)) { self.operand(value, 0) } else { value }
     }
@@ -243,6 +253,7 @@ impl Graph {
         self.slots_of(phi).iter().map(|slot| (slot.value, slot.incoming))
     }
 
+    #[inline]
     pub(crate) fn use_count(&self, value: Value) -> u32 {
         self.node(value).use_count
     }
@@ -262,14 +273,17 @@ impl Graph {
     }
 
     /// `None` for a value outside the function.
+    #[inline]
     pub(crate) fn block(&self, value: Value) -> Option<BlockIndex> {
         Some(self.node(value).block).filter(|&block| block != NONE)
     }
 
+    #[inline]
     pub(crate) fn state(&self, value: Value) -> State {
         self.node(value).state
     }
 
+    #[inline]
     pub(crate) fn is_erased(&self, value: Value) -> bool {
         matches!(self.state(value), State::Erased | State::Replaced(_) | State::Approximated(_))
     }
@@ -279,16 +293,19 @@ impl Graph {
         self.node(value).origin
     }
 
+    #[inline]
     fn node(&self, value: Value) -> &Node {
         &self.nodes[value.index()]
     }
 
+    #[inline]
     fn slot(&self, user: Value, index: usize) -> usize {
         let node = self.node(user);
         assert!(index < node.operand_count as usize);
         node.first_slot as usize + index
     }
 
+    #[inline]
     fn slots_of(&self, user: Value) -> &[Slot] {
         let node = self.node(user);
         &self.slots[node.first_slot as usize..][..node.operand_count as usize]

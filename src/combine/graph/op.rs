@@ -193,6 +193,7 @@ impl Op {
         self >= Self::UaddOverflow
     }
 
+    #[inline]
     pub(crate) fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | And | Or | Xor | Umin | Umax | Smin | Smax | Eq | Ne | Fadd | Fmul | Fmin | Fmax)
@@ -217,6 +218,7 @@ impl Op {
     }
 
     /// For an integer comparison, the outcomes that make it true.
+    #[inline]
     pub(crate) fn outcomes(self) -> Option<Outcomes> {
         Some(match self {
             Self::Eq => Outcomes::EQUAL,
@@ -230,6 +232,7 @@ impl Op {
     }
 
     /// For the second half of a pair, that pair.
+    #[inline]
     pub(crate) fn pair(self) -> Option<Self> {
         Some(match self {
             Self::UaddOverflow | Self::UaddCarry => Self::UaddPair,
@@ -244,6 +247,7 @@ impl Op {
     }
 
     /// For a pair, the operation that gives its wrapped result.
+    #[inline]
     pub(crate) fn wrapping(self) -> Option<Self> {
         Some(match self {
             Self::UaddPair | Self::SaddPair => Self::Add,
@@ -323,6 +327,7 @@ impl Type {
     }
 
     /// Other types count as 64 bits, of which nothing is ever known.
+    #[inline]
     pub(crate) fn width(self) -> u32 {
         match self {
             Self::Int { width, .. } | Self::Float { width, .. } => width.into(),
@@ -330,6 +335,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub(crate) fn lanes(self) -> u16 {
         match self {
             Self::Int { lanes, .. } | Self::Float { lanes, .. } => lanes,

@@ -1,5 +1,9 @@
 //! What a branch condition tells about the values that it tests.
 
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
+
 use super::{Knowledge, Purity, Undo};
 use crate::analysis::facts::{Facts, Outcomes, mask};
 use crate::analysis::{BlockIndex, Cfg};
@@ -32,7 +36,8 @@ impl Knowledge {
     }
 
     pub(in crate::combine) fn retract(&mut self, mark: usize) {
-        for undo in self.undo.drain(mark..).rev() {
+        for (undo, context) in self.undo.drain(mark..).rev() {
+            self.context = context;
             match undo {
                 Undo::Facts(value, facts) => self.facts[value.index()] = facts,
                 Undo::Relation(key, Some(outcomes)) => _ = self.relations.insert(key, outcomes),
@@ -75,7 +80,7 @@ impl Knowledge {
         if facts == before || self.purity(value) == Purity::MayBeUndef || !graph.ty(value).is_int() {
             return;
         }
-        self.undo.push(Undo::Facts(value, before));
+        self.log(Undo::Facts(value, before), (value, facts));
         self.facts[value.index()] = facts;
         if depth > 0 && graph.op(value).is_arithmetic() {
             self.assume_operands(graph, value, &facts, depth - 1);
@@ -124,7 +129,13 @@ impl Knowledge {
         let (key, outcomes) =
             if left < right { ((left, right), outcomes) } else { ((right, left), outcomes.mirrored()) };
         let narrowed = outcomes & self.relation(key.0, key.1);
-        self.undo.push(Undo::Relation(key, self.relations.insert(key, narrowed)));
+        let before = self.relations.insert(key, narrowed);
+        self.log(Undo::Relation(key, before), (key, narrowed));
+    }
+
+    fn log(&mut self, undo: Undo, assumed: impl Hash) {
+        self.undo.push((undo, self.context));
+        self.context = FxBuildHasher.hash_one((self.context, assumed));
     }
 }
 

@@ -15,7 +15,7 @@ use super::graph::{Flags, Graph, Op, Value};
 use crate::analysis::facts::{Facts, Outcomes};
 use crate::analysis::{BlockIndex, Cfg};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Purity {
     Fixed,
     MayBePoison,
@@ -29,7 +29,10 @@ pub(super) struct Knowledge {
     purity: Vec<Purity>,
     /// How the first value may stand to the second, which has the higher number.
     relations: FxHashMap<(Value, Value), Outcomes>,
-    undo: Vec<Undo>,
+    /// With the `context` before each.
+    undo: Vec<(Undo, u64)>,
+    /// A digest of what is assumed.
+    context: u64,
 }
 
 enum Undo {
@@ -72,10 +75,16 @@ impl Knowledge {
         }
     }
 
+    #[inline]
     pub(super) fn facts(&self, value: Value) -> &Facts {
         &self.facts[value.index()]
     }
 
+    pub(super) fn context(&self) -> u64 {
+        self.context
+    }
+
+    #[inline]
     pub(super) fn purity(&self, value: Value) -> Purity {
         self.purity[value.index()]
     }

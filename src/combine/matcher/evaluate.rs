@@ -13,6 +13,7 @@ use crate::combine::knowledge::{Purity, transfer};
 
 impl Matcher<'_> {
     /// `None` makes the rule fail: a constant is undefined, or the target cannot hold an instruction.
+    #[inline]
     pub(super) fn evaluate(&mut self, expression: &Expression, frame: &Frame) -> Option<Term> {
         match *expression {
             Expression::Register(register) => Some(frame.registers[usize::from(register)]),
@@ -26,7 +27,11 @@ impl Matcher<'_> {
     }
 
     pub(super) fn evaluate_all(&mut self, expressions: &[Expression], frame: &Frame) -> Option<Terms> {
-        expressions.iter().map(|expression| self.evaluate(expression, frame)).collect()
+        let mut terms = Terms::new();
+        for expression in expressions {
+            terms.push(self.evaluate(expression, frame)?);
+        }
+        Some(terms)
     }
 
     /// Stops as soon as the answer is known, so that one test can guard another.
@@ -35,6 +40,14 @@ impl Matcher<'_> {
             Expression::Fold(Op::And, _, [a, b]) => Some(self.truth(a, frame)? && self.truth(b, frame)?),
             Expression::Fold(Op::Or, _, [a, b]) => Some(self.truth(a, frame)? || self.truth(b, frame)?),
             _ => Some(self.constant(condition, frame)?.bits == 1),
+        }
+    }
+
+    #[inline]
+    fn operand(&mut self, expression: &Expression, frame: &Frame) -> Option<Constant> {
+        match *expression {
+            Expression::Register(register) => frame.registers[usize::from(register)].constant(),
+            _ => self.constant(expression, frame),
         }
     }
 
@@ -50,6 +63,15 @@ impl Matcher<'_> {
             Expression::Fold(Op::Select, _, [condition, yes, no]) => {
                 let arm = if self.truth(condition, frame)? { yes } else { no };
                 return self.constant(arm, frame);
+            }
+            // The common case. Both operands have one type, which the result has too unless it is a Boolean.
+            Expression::Fold(op, ty, [a, b]) if (Op::Add..=Op::Sle).contains(&op) => {
+                let left = self.operand(a, frame)?;
+                let right =
+                    if let Expression::Integer(value, _) = *b { value as u64 } else { self.operand(b, frame)?.bits };
+                let width = left.ty.width();
+                let bits = fold::binary(op, left.bits, right & mask(width), width)?;
+                (if op < Op::Eq { left.ty } else { self.resolve(ty, frame) }, bits)
             }
             Expression::Fold(op, ty, operands) => {
                 let ty = self.resolve(ty, frame);
@@ -67,12 +89,12 @@ impl Matcher<'_> {
         Some(Constant { ty, bits: bits & mask(ty.width()) })
     }
 
+    #[inline]
     fn resolve(&self, ty: TypeOf, frame: &Frame) -> Type {
         let lanes = || self.ty(frame.registers[0]).lanes();
         match ty {
             TypeOf::Like(register) => self.ty(frame.registers[usize::from(register)]),
             TypeOf::IntOf(width) => Type::Int { width, lanes: lanes() },
-            TypeOf::FloatOf(width) => Type::Float { width, lanes: lanes() },
         }
     }
 
@@ -89,7 +111,7 @@ impl Matcher<'_> {
             (Query::Late, _) => self.settings.is_late.into(),
             (Query::Reassociating, _) => options.reassociate_floats.into(),
             (Query::Proves | Query::Refutes, Some(&Expression::Build(op, _, _, operands))) => {
-                let operands = self.evaluate_all(operands, frame)?;
+                let operands = [self.evaluate(operands.first()?, frame)?, self.evaluate(operands.get(1)?, frame)?];
                 (self.decide(op, &operands) == Some(matches!(query, Query::Proves))).into()
             }
             (_, operand) => {
@@ -132,6 +154,7 @@ impl Matcher<'_> {
         transfer::decide(op, &self.facts(a), &self.facts(b))
     }
 
+    #[inline]
     fn facts(&self, term: Term) -> Facts {
         match term {
             Term::Existing(value) => *self.knowledge.facts(value),

@@ -13,6 +13,8 @@ pub(super) static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
 /// Each list is indexed by the root's operation.
 pub(super) struct Index {
     pub(super) rewrites: Vec<Table>,
+    /// The rewrites that wait for the second sweep, or read which bits are demanded.
+    pub(super) late_rewrites: Vec<Table>,
     /// The eager rewrites.
     pub(super) simplifications: Vec<Table>,
     pub(super) expansions: Vec<Table>,
@@ -34,7 +36,13 @@ impl Index {
     fn new() -> Self {
         let tables = || std::iter::repeat_with(Table::default).take(Op::COUNT).collect();
         let views = std::iter::repeat_with(Vec::new).take(Op::COUNT).collect();
-        let mut index = Self { rewrites: tables(), simplifications: tables(), expansions: tables(), views };
+        let mut index = Self {
+            rewrites: tables(),
+            late_rewrites: tables(),
+            simplifications: tables(),
+            expansions: tables(),
+            views,
+        };
         let seen_as: Vec<(Op, Op)> = RULES
             .iter()
             .filter(|rule| rule.kind == Kind::View)
@@ -51,6 +59,9 @@ impl Index {
                 }
                 (Kind::Expansion, _) => &mut index.expansions[root],
                 _ => {
+                    if rule.is_late {
+                        index.late_rewrites[root].add(number, rule, &seen_as);
+                    }
                     if rule.is_eager {
                         index.simplifications[root].add(number, rule, &seen_as);
                     }

@@ -10,13 +10,12 @@ mod program;
 use smallvec::SmallVec;
 
 pub(super) use build::SEARCHED_USES;
-pub(super) use program::{Kind, RULES};
+pub(super) use program::{Kind, RULES, Rule};
 
 use self::index::INDEX;
 use self::pattern::{Frame, Opened};
-use self::program::Rule;
 use super::fold::Constant;
-use super::graph::{Flags, Graph, Op, Shape, Type, Value};
+use super::graph::{Flags, Graph, Op, Shape, Type, Use, Value};
 use super::host::{Host, Semantics};
 use super::knowledge::Knowledge;
 use super::options::Options;
@@ -72,8 +71,10 @@ pub(super) struct Matcher<'a> {
     /// Takes every value as defined, for a lowering that cannot decline.
     forced: bool,
     plan: Vec<Planned>,
-    /// The views of existing values that were tried.
-    seen: SmallVec<[(Value, Op, Option<Opened>); 4]>,
+    /// The views of existing values that applied.
+    seen: Vec<(Value, Op, Opened)>,
+    /// Those that did not apply, which most do not.
+    refused: SmallVec<[(Value, Op); 8]>,
 }
 
 impl<'a> Matcher<'a> {
@@ -84,26 +85,23 @@ impl<'a> Matcher<'a> {
         settings: &'a Settings,
         root: Value,
     ) -> Self {
-        let (plan, seen) = (Vec::new(), SmallVec::new());
-        Self { graph, knowledge, host, settings, root, demanded: u64::MAX, forced: false, plan, seen }
+        let (plan, seen, refused) = Default::default();
+        Self { graph, knowledge, host, settings, root, demanded: u64::MAX, forced: false, plan, seen, refused }
     }
 
-    /// The first rule that matches the root and is worth its cost, with its rewrite.
-    pub(super) fn find(mut self, demanded: u64) -> Option<(&'static Rule, Rewrite)> {
-        if self.guards_division() {
-            return None;
-        }
+    /// The first rule that matches the root and is worth its cost, with its rewrite. `only_late` skips the rules that
+    /// could have fired in the first sweep.
+    pub(super) fn find(&mut self, demanded: u64, only_late: bool) -> Option<(&'static Rule, Rewrite)> {
         self.demanded = demanded;
         let (root, op) = (Term::Existing(self.root), self.graph.op(self.root));
-        let mut found = self.first_match(&INDEX.rewrites[op as usize], root, op, &mut Self::worthwhile_result);
+        let tables = if only_late { &INDEX.late_rewrites } else { &INDEX.rewrites };
         // Plain arithmetic is only seen below the root, whose own rules chose its form.
-        for &(view, _) in
-            INDEX.views[op as usize].iter().filter(|(view, _)| !matches!(view, Op::Add | Op::Mul | Op::Udiv | Op::Sext))
-        {
-            found = found
-                .or_else(|| self.first_match(&INDEX.rewrites[view as usize], root, view, &mut Self::worthwhile_result));
-        }
-        found.map(|(rule, result)| (rule, Rewrite { plan: self.plan, result }))
+        let is_root_view = |view: &Op| !matches!(view, Op::Add | Op::Mul | Op::Udiv | Op::Sext);
+        let mut seen_as =
+            [op].into_iter().chain(INDEX.views[op as usize].iter().map(|(view, _)| *view).filter(is_root_view));
+        let (rule, result) =
+            seen_as.find_map(|op| self.first_match(&tables[op as usize], root, op, &mut Self::worthwhile_result))?;
+        (!self.is_informative_test()).then(|| (rule, Rewrite { plan: std::mem::take(&mut self.plan), result }))
     }
 
     /// Plans `op` on the operands of the root, which is a pair, in a form that the target holds and at any cost.
@@ -129,16 +127,29 @@ impl<'a> Matcher<'a> {
         self.is_worthwhile(result, growth).then_some(result)
     }
 
-    /// A test of a divisor for zero stays as it is, since only in that form does it make the division safe.
-    fn guards_division(&self) -> bool {
+    /// Whether the root tests a divisor for zero, or bounds what goes round a loop. Only in that form does it tell
+    /// the analyses about the division or the loop, so it stays.
+    fn is_informative_test(&self) -> bool {
         let (graph, root) = (self.graph, self.root);
-        let is_divisor = |value| {
-            graph.use_count(value) <= SEARCHED_USES
-                && graph.uses(value).any(|it| it.index == 1 && graph.op(it.user).is_division())
+        let Some(outcomes) = graph.op(root).outcomes() else { return false };
+        let is_zero_test = outcomes == outcomes.mirrored() && graph.as_constant(graph.operand(root, 1)) == Some(0);
+        let is_bound =
+            matches!(graph.op(root), Op::Ult | Op::Slt) && graph.operands(root).any(|it| graph.op(it) == Op::Constant);
+        let is_branched_on = || graph.users(root).take(SEARCHED_USES as usize).any(|user| graph.op(user) == Op::Branch);
+        let goes_back = |phi: Value| {
+            graph
+                .block(phi)
+                .zip(graph.block(root))
+                .is_some_and(|(header, here)| self.settings.dominators.dominates(header, here))
         };
-        matches!(graph.op(root), Op::Eq | Op::Ne)
-            && graph.as_constant(graph.operand(root, 1)) == Some(0)
-            && is_divisor(graph.operand(root, 0))
+        let informs = |Use { user, index }| match graph.op(user) {
+            Op::Phi => is_bound && goes_back(user) && is_branched_on(),
+            op => op.is_division() && index == 1 && is_zero_test,
+        };
+        let mut tested = graph
+            .operands(root)
+            .filter(|&value| graph.block(value).is_some() && graph.use_count(value) <= SEARCHED_USES);
+        (is_bound || is_zero_test) && tested.any(|value| graph.uses(value).any(informs))
     }
 
     /// `x - x != 0` and its like test for NaN or infinity, so their author expects those whatever the flags say.
@@ -151,6 +162,7 @@ impl<'a> Matcher<'a> {
         op < Op::In && self.host.holds(op, ty)
     }
 
+    #[inline]
     fn term(&self, value: Value) -> Term {
         match *self.graph.shape(value) {
             Shape { op: Op::Constant, ty, detail, .. } => Term::Constant(Constant { ty, bits: detail }),
@@ -158,6 +170,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    #[inline]
     fn op(&self, term: Term) -> Op {
         match term {
             Term::Existing(value) => self.graph.op(value),
@@ -166,6 +179,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    #[inline]
     fn ty(&self, term: Term) -> Type {
         match term {
             Term::Existing(value) => self.graph.ty(value),

@@ -6,7 +6,7 @@ use super::{Matcher, Term, Terms};
 use crate::analysis::facts::mask;
 use crate::combine::graph::{Flags, Op, Type};
 
-const REGISTERS: usize = 24;
+const REGISTERS: usize = 20;
 
 /// The integer widths at which rules are proved, as a set of bits from width 1 up.
 const PROVED_WIDTHS: u64 = 1 | 1 << 7 | 1 << 15 | 1 << 31 | 1 << 63;
@@ -32,9 +32,13 @@ impl FloatFlags {
         Self { shared, any_precise, any_relaxed: shared.is_some() && !any_precise }
     }
 
+    #[inline]
     fn and(self, other: Self) -> Self {
+        if other.shared.is_none() {
+            return self;
+        }
         Self {
-            shared: self.shared.into_iter().chain(other.shared).reduce(Flags::intersection),
+            shared: other.shared.map(|flags| flags & self.shared.unwrap_or(flags)),
             any_precise: self.any_precise || other.any_precise,
             any_relaxed: self.any_relaxed || other.any_relaxed,
         }
@@ -69,17 +73,32 @@ impl<'a> Matcher<'a> {
         if table.is_empty() {
             return None;
         }
-        let opened = self.open(root, op)?;
-        let key: [Op; KEYED] = std::array::from_fn(|at| opened.operands.get(at).map_or(Op::Opaque, |&it| self.op(it)));
-        let mut frame = Frame { registers: [root; REGISTERS], floats: FloatFlags::default() };
+        // Most roots meet no rule, which the index tells before their operands are gathered.
+        let (key, mut opened): ([Op; KEYED], _) = match root {
+            Term::Existing(value) if self.graph.op(value) == op => {
+                let mut inputs = self.graph.inputs(value);
+                (std::array::from_fn(|_| inputs.next().map_or(Op::Opaque, |input| self.graph.op(input))), None)
+            }
+            _ => {
+                let opened = self.open(root, op)?;
+                (std::array::from_fn(|at| opened.operands.get(at).map_or(Op::Opaque, |&it| self.op(it))), Some(opened))
+            }
+        };
+        let mut frame = None;
         let is_all_demanded = self.demanded == u64::MAX;
         for number in table.candidates(key, commuting(op) == Some(0)) {
             let rule = &RULES[number];
             if self.settings.disabled[number] && !self.forced || rule.reads_demand && is_all_demanded {
                 continue;
             }
+            let opened = match &mut opened {
+                Some(opened) => opened,
+                unopened => unopened.insert(self.open(root, op)?),
+            };
+            let frame =
+                frame.get_or_insert_with(|| Frame { registers: [root; REGISTERS], floats: FloatFlags::default() });
             frame.floats = FloatFlags::default();
-            if let Some(outcome) = self.enter(rule, rule.steps, &opened, &mut frame, finish) {
+            if let Some(outcome) = self.enter(rule, rule.steps, opened, frame, finish) {
                 return Some((rule, outcome));
             }
         }
@@ -95,7 +114,9 @@ impl<'a> Matcher<'a> {
         }
         let (operands, flags): (Terms, _) = match term {
             Term::Existing(value) => {
-                (self.graph.inputs(value).map(|input| self.term(input)).collect(), self.graph.shape(value).flags)
+                let mut operands = Terms::new();
+                self.graph.inputs(value).for_each(|input| operands.push(self.term(input)));
+                (operands, self.graph.shape(value).flags)
             }
             Term::Planned(index) => (self.plan[index].operands.clone(), self.plan[index].shape.flags),
             Term::Constant(_) => return None,
@@ -104,9 +125,11 @@ impl<'a> Matcher<'a> {
     }
 
     fn view(&mut self, term: Term, op: Op, table: &Table) -> Option<Opened> {
-        let earlier = self.seen.iter().find(|&&(value, view, _)| Term::Existing(value) == term && view == op);
-        if let Some((.., opened)) = earlier {
-            return opened.clone();
+        if let Term::Existing(value) = term {
+            let earlier = self.seen.iter().find(|seen| (seen.0, seen.1) == (value, op));
+            if earlier.is_some() || self.refused.contains(&(value, op)) {
+                return earlier.map(|(.., opened)| opened.clone());
+            }
         }
         let found = self.first_match(table, term, self.op(term), &mut |matcher, rule, frame| {
             let Expression::Build(_, flags, _, operands) = rule.result else { return None };
@@ -114,8 +137,10 @@ impl<'a> Matcher<'a> {
             Some(Opened { operands, flags: flags | frame.floats.shared(), floats: frame.floats })
         });
         let opened = found.map(|(_, opened)| opened);
-        if let Term::Existing(value) = term {
-            self.seen.push((value, op, opened.clone()));
+        match (term, &opened) {
+            (Term::Existing(value), Some(opened)) => self.seen.push((value, op, opened.clone())),
+            (Term::Existing(value), None) => self.refused.push((value, op)),
+            _ => {}
         }
         opened
     }
@@ -129,7 +154,7 @@ impl<'a> Matcher<'a> {
         frame: &mut Frame,
         finish: Finish<'_, 'a, T>,
     ) -> Option<T> {
-        let [Step::Open { op, flags, to, .. }, rest @ ..] = steps else { return None };
+        let [Step::Open { op, flags, to, is_ordered, .. }, rest @ ..] = steps else { return None };
         let (to, floats) = (usize::from(*to), frame.floats.and(opened.floats));
         // What a rule builds is precise if any part was. A part that it keeps might not be.
         let mixes_precision =
@@ -137,16 +162,20 @@ impl<'a> Matcher<'a> {
         if !opened.flags.contains(*flags) || mixes_precision {
             return None;
         }
-        frame.registers[to..][..opened.operands.len()].copy_from_slice(&opened.operands);
+        match opened.operands[..] {
+            [a, b] => (frame.registers[to], frame.registers[to + 1]) = (a, b),
+            ref operands => frame.registers[to..][..operands.len()].copy_from_slice(operands),
+        }
         frame.floats = floats;
         self.run(rule, rest, frame, finish).or_else(|| {
-            let first = to + commuting(*op)?;
+            let first = to + commuting(*op).filter(|_| !is_ordered)?;
             frame.registers.swap(first, first + 1);
             frame.floats = floats;
             self.run(rule, rest, frame, finish)
         })
     }
 
+    #[inline]
     fn run<T>(
         &mut self,
         rule: &'static Rule,
@@ -159,7 +188,7 @@ impl<'a> Matcher<'a> {
                 let opened = self.open(frame.registers[usize::from(from)], op)?;
                 return self.enter(rule, &steps[position..], &opened, frame, finish);
             }
-            if !self.passes(step, frame) {
+            if !self.passes(rule, step, frame) {
                 return None;
             }
         }
@@ -170,7 +199,8 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    fn passes(&mut self, step: &Step, frame: &Frame) -> bool {
+    #[inline]
+    fn passes(&mut self, rule: &Rule, step: &Step, frame: &Frame) -> bool {
         let at = |register: &u8| frame.registers[usize::from(*register)];
         match step {
             Step::IsConstant(register) => at(register).constant().is_some(),
@@ -189,6 +219,7 @@ impl<'a> Matcher<'a> {
                 Term::Existing(root) => !self.graph.shape(root).flags.contains(*flags),
                 _ => false,
             },
+            Step::IsViewed => self.op(at(&0)) != rule.root(),
             Step::Require(condition) => self.truth(condition, frame) == Some(true),
             Step::Open { .. } => unreachable!("`run` opens"),
         }
@@ -196,6 +227,7 @@ impl<'a> Matcher<'a> {
 }
 
 /// The first of two neighbouring operands that may be exchanged.
+#[inline]
 pub(super) fn commuting(op: Op) -> Option<usize> {
     let is_product = matches!(op, Op::Mad | Op::Fmad);
     (op.pair().unwrap_or(op).is_commutative() || is_product || matches!(op, Op::Both | Op::Either)).then_some(0)

@@ -18,6 +18,10 @@ pub(in crate::combine) struct Rule {
     pub(in crate::combine) kind: Kind,
     /// The result equals the root only in the bits that its users read.
     pub(in crate::combine) reads_demand: bool,
+    /// One of its conditions is `strong`.
+    pub(in crate::combine) needs_strong: bool,
+    /// It asks whether the sweep is `late`, or what is `demanded`.
+    pub(super) is_late: bool,
     /// How many more instructions the rule may make than it lets die.
     pub(super) growth: i8,
     /// The pattern needs `nnan` or `ninf`.
@@ -31,12 +35,13 @@ pub(in crate::combine) struct Rule {
 
 pub(super) enum Step {
     /// The value is `op` with at least `flags`. Its operands go to the registers from `to` on, in either order if
-    /// they commute.
+    /// they commute and `is_ordered` is false.
     Open {
         from: Register,
         op: Op,
         flags: Flags,
         to: Register,
+        is_ordered: bool,
     },
     IsConstant(Register),
     IsInteger(Register, i64),
@@ -48,6 +53,8 @@ pub(super) enum Step {
     IsFloat(Register, u32),
     /// The root does not have all these flags yet.
     Lacks(Flags),
+    /// The root is only seen as the pattern's operation.
+    IsViewed,
     Require(Expression),
 }
 
@@ -64,9 +71,8 @@ pub(super) enum Expression {
 #[derive(Clone, Copy)]
 pub(super) enum TypeOf {
     Like(Register),
-    /// These have the root's lanes.
+    /// This has the root's lanes.
     IntOf(u8),
-    FloatOf(u8),
 }
 
 #[derive(Clone, Copy)]

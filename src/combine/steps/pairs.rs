@@ -34,13 +34,28 @@ impl Combiner<'_> {
             {
                 self.rewrite(name, half, pair, &rewrite, false);
             }
+            if op == Some(wrapping) && !self.graph.is_erased(half) {
+                self.compute_unfolded(half, pair, wrapping, name);
+            }
         }
-        self.release(vec![pair]);
+        if self.graph.use_count(pair) == 0 {
+            self.release(vec![pair]);
+        }
         self.graph.is_erased(pair)
     }
 
+    /// For a wrapped result whose constant value a user refuses, as a division does zero.
+    fn compute_unfolded(&mut self, half: Value, pair: Value, op: Op, name: &'static str) {
+        let operands = [0, 1].map(|index| self.graph.operand(pair, index));
+        if let Some(position) = self.position_replacing([half, pair], operands) {
+            let plain = self.insert(position, Shape::new(op, self.graph.ty(half)), &operands, half);
+            self.record(name);
+            self.replace(half, plain, false);
+        }
+    }
+
     /// The sum may have users above the pair, so the pair moves up to dominate both.
-    fn take_over_arithmetic(&mut self, pair: Value) -> bool {
+    pub(in crate::combine) fn take_over_arithmetic(&mut self, pair: Value) -> bool {
         let Some(plain) = self.plain_twin(pair).filter(|_| self.may_fire(PAIR_TAKES_OVER)) else { return false };
         let operands = [0, 1].map(|index| self.graph.operand(pair, index));
         let Some(position) = self.position_replacing([pair, plain], operands) else { return false };
@@ -56,7 +71,8 @@ impl Combiner<'_> {
 
     fn plain_twin(&self, pair: Value) -> Option<Value> {
         let (graph, dominators) = (&*self.graph, self.settings.dominators);
-        let (op, [a, b]) = (graph.op(pair).wrapping()?, [0, 1].map(|index| graph.operand(pair, index)));
+        let op = graph.op(pair).wrapping().filter(|_| !graph.is_erased(pair))?;
+        let [a, b] = [0, 1].map(|index| graph.operand(pair, index));
         let is_twin = |&other: &Value| {
             graph.op(other) == op
                 && (graph.operands(other).eq([a, b]) || op.is_commutative() && graph.operands(other).eq([b, a]))

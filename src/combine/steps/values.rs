@@ -54,7 +54,7 @@ impl Combiner<'_> {
         }
     }
 
-    pub(super) fn replace_known_value(&mut self, value: Value, demanded: u64) -> bool {
+    pub(in crate::combine) fn replace_known_value(&mut self, value: Value, demanded: u64) -> bool {
         let (ty, facts) = (self.graph.ty(value), *self.knowledge.facts(value));
         let (name, bits, is_approximate) = if let Some(bits) = self.folded(value, |input| self.graph.as_constant(input))
         {

@@ -87,7 +87,7 @@ impl LlvmHost<'_> {
         let flags = first.flags & second.flags & Flags::INBOUNDS;
         let operands = graph.operands(inner).chain(graph.operands(outer).skip(2)).collect();
         (reached == self.values.numbered(second.detail))
-            .then(|| HostFold::New(Shape { flags, detail: first.detail, ..second }, operands))
+            .then_some(HostFold::New(Shape { flags, detail: first.detail, ..second }, operands))
     }
 
     pub(super) fn fold_load(&mut self, graph: &mut Graph, load: Value) -> Option<(&'static str, HostFold)> {

@@ -192,7 +192,10 @@ impl Lifter<'_, '_> {
             Some(operation) => {
                 let known = DxCall::of(operation).filter(|known| known.arity + 2 == operands.len())?;
                 let is_relaxed = known.op.is_float_arithmetic() && !self.is_precise(call);
-                (known.op, 1..=known.arity, if is_relaxed { Flags::FAST } else { Flags::empty() })
+                // Shaders use these to get rid of a NaN, which DXIL defines for them.
+                let absorbs_nan = matches!(known.op, Op::Fmin | Op::Fmax | Op::Saturate);
+                let freedoms = if absorbs_nan { Flags::FAST - Flags::NNAN } else { Flags::FAST };
+                (known.op, 1..=known.arity, if is_relaxed { freedoms } else { Flags::empty() })
             }
             None => match calls::intrinsic_op(call.callee()?)? {
                 // The second argument makes the least integer poison, as `nsw` would.

@@ -52,7 +52,9 @@ fn leave_only_extracts(calls: &[Instruction]) {
     for &whole in calls.iter().chain(&merges) {
         splitter.serve_users(whole);
     }
-    merges.into_iter().for_each(Instruction::erase);
+    merges.iter().for_each(|merge| merge.erase());
+    let members = merges.iter().flat_map(|merge| splitter.members[merge]);
+    members.rev().filter(|member| !member.is_used()).for_each(Instruction::erase);
 }
 
 #[derive(Default)]

@@ -19,6 +19,7 @@ impl LlvmHost<'_> {
         for value in graph.values().filter(|&value| graph.state(value) == State::Modified) {
             self.update(graph, value);
         }
+        graph.values().for_each(|value| self.pass_name_on(graph, value));
         for value in graph.values().rev().filter(|&value| graph.is_erased(value)) {
             if let Some(instruction) = self.instruction(value) {
                 self.erase(graph, instruction, graph.state(value));
@@ -122,7 +123,7 @@ impl LlvmHost<'_> {
             instruction.set_operand(1, module.int_type(1).constant(shape.flags.contains(Flags::NSW).into()));
         } else if instruction.opcode() != Opcode::Call || DxOp::of(instruction).is_none() {
             instruction.set_flags(llvm_flags(shape.flags));
-        } else if shape.op.is_float_arithmetic() && !shape.flags.contains(Flags::FAST) {
+        } else if shape.op.is_float_arithmetic() && !shape.flags.contains(Flags::FAST - Flags::NNAN) {
             instruction.attach(
                 self.combiner.shader.precise,
                 Some(module.tuple(&[module.int_type(32).constant(1).to_metadata()])),
@@ -130,14 +131,23 @@ impl LlvmHost<'_> {
         }
     }
 
+    /// Of all that one new instruction replaces, the first gives it its name.
+    fn pass_name_on(&self, graph: &Graph, value: Value) {
+        let (State::Replaced(heir) | State::Approximated(heir)) = graph.state(value) else { return };
+        let new = (graph.state(heir) == State::New)
+            .then(|| self.instruction(heir))
+            .flatten()
+            .filter(|new| new.name().is_empty());
+        if let Some((new, old)) = new.zip(self.instruction(value)) {
+            new.take_name(*old);
+        }
+    }
+
     fn erase(&self, graph: &Graph, instruction: Instruction, state: State) {
-        if let State::Replaced(heir) | State::Approximated(heir) = state {
-            let new = self.llvm_value(graph, heir);
-            if graph.state(heir) == State::New && new.name().is_empty() {
-                new.take_name(*instruction);
-            }
+        if let State::Replaced(heir) = state {
             // Only debug values and erased instructions still use it.
-            if state == State::Replaced(heir) && new.ty() == instruction.ty() {
+            let new = self.llvm_value(graph, heir);
+            if new.ty() == instruction.ty() {
                 instruction.replace_all_uses_with(new);
             }
         }
