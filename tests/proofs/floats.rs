@@ -169,7 +169,11 @@ impl Floats<'_> {
         let larger = format!("(ite (bvugt {} {}) {a} {b})", format.magnitude(a), format.magnitude(b));
         let sign = self.formula.bind(format!("(bvand {larger} {})", format.literal(-0.0)));
         let [a, b] = [a, b].map(|operand| self.formula.bind(format!("(bvxor {operand} {sign})")));
-        let sum = self.hard("add", format, &a, &b);
+        let [negative_zero, zero, nan] = [-0.0, 0.0, f64::NAN].map(|value| format.literal(value));
+        let cancelled = format!("(ite {} {nan} {zero})", format.is("Infinite", &a));
+        let rounded = self.hard("add", format, &a, &b);
+        let cancels = format!("(and (= (bvxor {a} {b}) {negative_zero}) (not {}))", format.is("NaN", &a));
+        let sum = self.formula.bind(format!("(ite {cancels} {cancelled} {rounded})"));
         format!("(ite {} {} (bvxor {sum} {sign}))", format.is("Zero", &sum), format.literal(0.0))
     }
 

@@ -15,6 +15,7 @@ mod smt;
 mod solver;
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
@@ -24,6 +25,7 @@ use self::rules::Rule;
 use self::solver::{Answer, Solver};
 
 const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/combine/rules");
+const WORTH_A_MENTION: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]
 enum Fault {
@@ -60,12 +62,15 @@ fn every_rule_refines_what_it_replaces() {
     rules.retain(|rule| wanted.split(',').any(|text| rule.name.contains(text) || rule.place.file.contains(text)));
     assert!(!rules.is_empty(), "no rule matches {wanted}");
     let report = |solver: &mut Solver, rule: &Rule| {
-        prove(solver, rule)
-            .err()
-            .map(|fault| format!("{}: {} {fault}", rule.place, rule.name))
-            .inspect(|fault| eprintln!("{fault}"))
+        let (start, outcome) = (Instant::now(), prove(solver, rule));
+        if start.elapsed() > WORTH_A_MENTION {
+            println!("{} took {:.1?}", rule.name, start.elapsed());
+        }
+        let fault = format!("{}: {} {}", rule.place, rule.name, outcome.err()?);
+        eprintln!("{fault}");
+        Some(fault)
     };
-    let faults: Vec<String> = rules.par_iter().with_min_len(8).map_init(Solver::new, report).flatten().collect();
+    let faults: Vec<String> = rules.iter().par_bridge().map_init(Solver::new, report).flatten().collect();
     assert!(faults.is_empty(), "{} of {} rules have no proof", faults.len(), rules.len());
     let limited = rules.iter().filter(|rule| rule.proved_up_to.is_some_and(|most| most < 64)).count();
     println!("{} rules are proved, {limited} of them up to a stated width", rules.len());

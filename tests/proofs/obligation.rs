@@ -61,7 +61,7 @@ impl Obligation {
             |(name, (sort, _)): (&String, &(String, String))| format!("(declare-fun {name} ({sort} {sort}) {sort})");
         let functions: String = self.formula.functions.iter().map(declare).collect();
         let search = format!(
-            "{functions}{}\n(assert {})\n(check-sat-using (then simplify smt))",
+            "{functions}{}\n(assert {})\n(check-sat-using (then simplify ackermannize_bv qfbv))",
             self.declarations(),
             self.failure()
         );
