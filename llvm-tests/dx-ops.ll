@@ -85,7 +85,7 @@ define float @capped_first(float %a) {
 }
 
 ; CHECK-LABEL: @borrow_unread_and_difference_a_divisor(
-; CHECK-NEXT: %zero = sub i32 %b, %b
+; CHECK-NEXT: %zero = or i32 0, 0
 define i32 @borrow_unread_and_difference_a_divisor(i32 %a, i32 %b) {
   %pair = call %dx.types.i32c @dx.op.binaryWithCarryOrBorrow.i32(i32 45, i32 %b, i32 %b)
   %zero = extractvalue %dx.types.i32c %pair, 0

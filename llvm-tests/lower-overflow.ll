@@ -54,13 +54,22 @@ join:
 
 ; The validator rejects a literal zero as a divisor.
 ; CHECK-LABEL: @difference_is_a_zero_divisor(
-; CHECK: %zero = sub i32 %b, %b
+; CHECK: %zero = or i32 0, 0
 ; CHECK: udiv i32 %a, %zero
 define i32 @difference_is_a_zero_divisor(i32 %a, i32 %b) {
   %pair = call { i32, i1 } @llvm.usub.with.overflow.i32(i32 %b, i32 %b)
   %zero = extractvalue { i32, i1 } %pair, 0
   %quotient = udiv i32 %a, %zero
   ret i32 %quotient
+}
+
+; CHECK-LABEL: @decided_flag_is_a_zero_divisor(
+; CHECK: %wraps = or i1 false, false
+define i1 @decided_flag_is_a_zero_divisor(i1 %a, i32 %b) {
+  %pair = call { i32, i1 } @llvm.usub.with.overflow.i32(i32 -1, i32 %b)
+  %wraps = extractvalue { i32, i1 } %pair, 1
+  %quotient = udiv i1 %a, %wraps
+  ret i1 %quotient
 }
 
 ; CHECK-LABEL: @never_read(

@@ -154,3 +154,14 @@ fn dx_ops_have_their_meaning_or_a_hash_of_their_arguments() {
     refines(&module("", "i32", &call(37, "i32 %a, i32 %b")), &maximum).expect_err("opcode 37 is IMax");
     differs("i32", &call(163, "i32 %a, i32 %b"), &call(163, "i32 %b, i32 %a"));
 }
+
+#[test]
+fn a_minimum_passes_on_a_zero_of_either_sign() {
+    let least = |flags: &str| {
+        let body = format!("%z = fsub {flags} float -0.0, -0.0; %r = call float @llvm.minnum.f32(float 0.0, float %z)");
+        module("", "float", &body) + "\ndeclare float @llvm.minnum.f32(float, float)\n"
+    };
+    let negative_zero = module("", "float", "%r = fneg float 0.0");
+    refines(&least("nsz"), &negative_zero).expect("the zero may be negative");
+    refines(&least(""), &negative_zero).expect_err("both zeros are positive");
+}

@@ -4,7 +4,7 @@ use super::{LOWER_OVERFLOW, PAIR_TAKES_OVER, UNUSED_OVERFLOW};
 use crate::analysis::place::{self, Before};
 use crate::combine::driver::Combiner;
 use crate::combine::graph::{Flags, Op, Shape, Value};
-use crate::combine::matcher::SEARCHED_USES;
+use crate::combine::matcher::{SEARCHED_USES, Term};
 
 impl Combiner<'_> {
     pub(super) fn simplify_pair(&mut self, pair: Value) -> bool {
@@ -33,9 +33,9 @@ impl Combiner<'_> {
                 op.filter(|_| !self.graph.is_erased(half)).and_then(|op| self.matcher(pair).lower(op, ty))
             {
                 self.rewrite(name, half, pair, &rewrite, false);
-            }
-            if op == Some(wrapping) && !self.graph.is_erased(half) {
-                self.compute_unfolded(half, pair, wrapping, name);
+                if let (Term::Constant(refused), false) = (rewrite.result, self.graph.is_erased(half)) {
+                    self.compute_constant(half, refused.bits, name);
+                }
             }
         }
         if self.graph.use_count(pair) == 0 {
@@ -44,13 +44,14 @@ impl Combiner<'_> {
         self.graph.is_erased(pair)
     }
 
-    /// For a wrapped result whose constant value a user refuses, as a division does zero.
-    fn compute_unfolded(&mut self, half: Value, pair: Value, op: Op, name: &'static str) {
-        let operands = [0, 1].map(|index| self.graph.operand(pair, index));
-        if let Some(position) = self.position_replacing([half, pair], operands) {
-            let plain = self.insert(position, Shape::new(op, self.graph.ty(half)), &operands, half);
+    /// For a half whose constant value a user refuses, as a division does zero.
+    fn compute_constant(&mut self, half: Value, bits: u64, name: &'static str) {
+        let ty = self.graph.ty(half);
+        if let Some(position) = self.position_replacing([half], []) {
+            let constant = self.constant(ty, bits);
+            let computed = self.insert(position, Shape::new(Op::Or, ty), &[constant, constant], half);
             self.record(name);
-            self.replace(half, plain, false);
+            self.replace(half, computed, false);
         }
     }
 

@@ -105,7 +105,7 @@ impl Arithmetic {
     pub fn extreme(self, larger: bool, a: Lane, b: Lane) -> Lane {
         let result = self.apply(a.kind, &[a, b], 0.0, |x| if larger { x[0].max(x[1]) } else { x[0].min(x[1]) });
         let zeros = [a, b].iter().all(|operand| self.flushed(a.kind, operand.to_real()) == 0.0);
-        result.loosened(if zeros && a.bits != b.bits { a.kind.sign_bit() } else { 0 })
+        result.loosened(if zeros && (a.bits != b.bits || a.loose | b.loose != 0) { a.kind.sign_bit() } else { 0 })
     }
 
     /// A question about the operands.
