@@ -165,3 +165,16 @@ fn a_minimum_passes_on_a_zero_of_either_sign() {
     refines(&least("nsz"), &negative_zero).expect("the zero may be negative");
     refines(&least(""), &negative_zero).expect_err("both zeros are positive");
 }
+
+#[test]
+fn an_entry_point_with_parameters_has_its_group_size() {
+    let module = |result: &str| {
+        format!(
+            "define i32 @f(i32 %a, i32 %b) {{\n%flat = call i32 @dx.op.flat(i32 96)\n%r = {result}\nret i32 %r\n}}\n\
+             declare i32 @dx.op.flat(i32)\n!dx.entryPoints = !{{!0}}\n\
+             !0 = !{{i32 (i32, i32)* @f, !\"f\", null, null, !1}}\n!1 = !{{i32 4, !2}}\n!2 = !{{i32 4, i32 2, i32 1}}\n"
+        )
+    };
+    refines(&module("add i32 %flat, 0"), &module("and i32 %flat, 7")).expect("the group has eight threads");
+    refines(&module("add i32 %flat, 0"), &module("and i32 %flat, 3")).expect_err("it has more than four");
+}

@@ -37,7 +37,13 @@ pub fn parse(text: &str) -> Result<Module<'_>, String> {
                 attribute_groups.insert(name, words.to_vec());
             }
             [name, "=", "!", "{", ref items @ .., "}"] => {
-                let last_tokens = items.split(|&token| token == ",").filter_map(|item| item.last().copied());
+                // The type of an entry point with parameters has commas of its own.
+                let mut depth = 0;
+                let separates = |&token: &&str| {
+                    depth += i32::from(token == "(") - i32::from(token == ")");
+                    token == "," && depth == 0
+                };
+                let last_tokens = items.split(separates).filter_map(|item| item.last().copied());
                 tuples.insert(name, last_tokens.collect::<Vec<_>>());
             }
             _ => {}
