@@ -83,11 +83,12 @@ impl<'a> Combiner<'a> {
     }
 
     pub(super) fn combine(&mut self) {
+        let entering = sole_entering_edges(self.cfg);
         loop {
             self.progress = vec![Progress::Ahead; self.graph.value_count()];
             let edits = self.edits;
             self.erase_dead_code();
-            self.sweep();
+            self.sweep(&entering);
             while let Some(value) = self.worklist.pop() {
                 self.settle(value, u64::MAX);
             }
@@ -116,7 +117,7 @@ impl<'a> Combiner<'a> {
         }
     }
 
-    fn sweep(&mut self) {
+    fn sweep(&mut self, entering: &[Option<(BlockIndex, usize)>]) {
         let dominators = self.settings.dominators;
         self.sweeps += 1;
         self.settings.is_late = self.sweeps >= FIRST_LATE_SWEEP;
@@ -126,7 +127,6 @@ impl<'a> Combiner<'a> {
         }
         self.knowledge.reset(self.graph);
         self.relaxed = vec![false; self.graph.value_count()];
-        let entering = sole_entering_edges(self.cfg);
         let mut scopes: Vec<(BlockIndex, usize)> = Vec::new();
         for &block in dominators.preorder() {
             while let Some((_, mark)) = scopes.pop_if(|(above, _)| !dominators.dominates(*above, block)) {

@@ -14,12 +14,7 @@ pub(super) const BREAK_CONDITION: &[u8] = b"dx.break.cond";
 impl LlvmHost<'_> {
     pub(super) fn fold_address(&mut self, graph: &mut Graph, address: Value) -> Option<(&'static str, HostFold)> {
         let base = graph.operand(address, 0);
-        if self
-            .values
-            .original(address)
-            .and_then(ir::Value::as_instruction)
-            .is_some_and(|gep| !gep.attachments().is_empty())
-        {
+        if self.has_attachments(address) {
             return None;
         }
         // Opaque pointers would let a step into a first element go too, but it tells that element from the others.
@@ -34,6 +29,14 @@ impl LlvmHost<'_> {
             self.merged_address(graph, address, base)?
         };
         Some((ADDRESS, fold))
+    }
+
+    /// Marks such as `dx.nonuniform` would be lost with their GEP.
+    fn has_attachments(&self, address: Value) -> bool {
+        self.values
+            .original(address)
+            .and_then(ir::Value::as_instruction)
+            .is_some_and(|gep| !gep.attachments().is_empty())
     }
 
     /// A GEP with constant indices that stays inside a global.
@@ -60,16 +63,10 @@ impl LlvmHost<'_> {
     /// One GEP in place of one that goes on from where another stopped.
     fn merged_address(&self, graph: &Graph, outer: Value, inner: Value) -> Option<HostFold> {
         let (first, second) = (*graph.shape(inner), *graph.shape(outer));
-        let has_attachments = || {
-            self.values
-                .original(inner)
-                .and_then(ir::Value::as_instruction)
-                .is_some_and(|gep| !gep.attachments().is_empty())
-        };
         if first.op != Op::Address
             || graph.operand_count(inner) < 2
             || graph.operand_count(outer) < 2
-            || has_attachments()
+            || self.has_attachments(inner)
         {
             return None;
         }
