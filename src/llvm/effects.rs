@@ -3,7 +3,6 @@
 use super::dx_op::{DxClass, DxOp, is_read_only_handle};
 use super::ir::{Function, Instruction, Opcode, Value};
 use crate::analysis::Effect;
-use crate::analysis::facts::signed;
 
 /// Intrinsics that see other lanes, whatever their attributes say. Clang leaves some of them unmarked.
 const CROSS_LANE_INTRINSICS: [&[u8]; 4] = [b"wave", b"quad", b"dd", b"resource.sample"];
@@ -105,11 +104,4 @@ impl Instruction {
 
 fn is_constant_outside(value: Value, excluded: &[i64]) -> bool {
     value.as_signed_int().is_some_and(|constant| !excluded.contains(&constant))
-}
-
-impl Value {
-    /// A scalar integer constant of at most 64 bits, sign-extended.
-    pub(crate) fn as_signed_int(self) -> Option<i64> {
-        Some(signed(self.as_int()?, self.ty().int_width()?))
-    }
 }

@@ -56,12 +56,8 @@ fn indices_stay_inside(gep: Instruction, index: u32, value: Value) -> bool {
         return false;
     }
     let innermost = gep.source_element_type().and_then(|indexed| {
-        indices.try_fold(indexed, |ty, index| match ty.kind() {
-            TypeKind::Array(length) | TypeKind::Vector(length) => {
-                ty.element().filter(|_| index.is_none_or(|index| index < length.into()))
-            }
-            _ => ty.fields().nth(index? as usize),
-        })
+        // A struct's index is always constant.
+        indices.try_fold(indexed, |ty, index| index.map_or_else(|| ty.element(), |index| ty.member(index)))
     });
     innermost.is_some()
 }

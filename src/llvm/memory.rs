@@ -6,6 +6,8 @@ use super::dx_op::{DxClass, DxOp};
 use super::ir::{Instruction, Opcode, Type, TypeKind, Value, ValueKind};
 use crate::analysis::Effect;
 
+/// DXIL's address space for the memory of a thread group.
+pub(crate) const GROUP_SHARED: u32 = 3;
 /// A pointer that is further than this from its object is not followed, which keeps each question constant in time.
 const MAX_POINTER_DEPTH: usize = 12;
 /// Elements this close cannot be the same address by wrapping round.

@@ -1,12 +1,14 @@
 //! LLVM's in-memory IR, and the passes on it.
 
+mod break_marks;
 mod combine;
-pub(crate) mod dx_op;
+mod dx_op;
 mod effects;
 #[cfg(feature = "llvm14")]
 pub(crate) mod file;
+mod flow;
 pub(crate) mod ir;
-pub(crate) mod legality;
+mod legality;
 pub(crate) mod memory;
 pub(crate) mod passes;
 pub(crate) mod target;

@@ -6,8 +6,7 @@ use super::{SRVS, Shader, UAVS};
 use crate::dxil::limits::MAX_TYPE_HEIGHT;
 use crate::dxil::model::{ConstantKind, Function, Instruction, MetadataId, Operation, Type, TypeId, Value};
 use crate::llvm::ir::Opcode;
-
-pub(super) const GROUP_SHARED: u32 = 3;
+use crate::llvm::memory::GROUP_SHARED;
 
 // The operations that make handles.
 const CREATE: u64 = 57;

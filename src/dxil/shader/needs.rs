@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::causes::{self, Demands, GROUP_SHARED};
+use super::causes::{self, Demands};
 use super::flags::{self, when};
 use super::sizes::Sizes;
 use super::{Shader, stage, stages};
 use crate::dxil::model::{Function, MetadataId, Module, Name, Value};
+use crate::llvm::memory::GROUP_SHARED;
 
 // Tags of an entry point's properties, and kinds of semantic.
 const WAVE_SIZE_TAG: u64 = 11;

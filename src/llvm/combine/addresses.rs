@@ -6,10 +6,8 @@ use super::host::LlvmHost;
 use crate::combine::graph::{Flags, Graph, Op, Shape, Value};
 use crate::combine::host::HostFold;
 use crate::combine::steps::{ADDRESS, CONSTANT_LOAD};
+use crate::llvm::break_marks::BREAK_CONDITION;
 use crate::llvm::ir::{self, Opcode, TypeKind, ValueKind, ffi};
-
-/// Its loads keep wave operations inside their loops, so they must stay unknown.
-pub(super) const BREAK_CONDITION: &[u8] = b"dx.break.cond";
 
 impl LlvmHost<'_> {
     pub(super) fn fold_address(&mut self, graph: &mut Graph, address: Value) -> Option<(&'static str, HostFold)> {
@@ -47,7 +45,7 @@ impl LlvmHost<'_> {
             graph.operands(address).skip(1).map(|index| graph.as_constant(index)).collect::<Option<_>>()?;
         let source = self.values.numbered(shape.detail);
         let (&0, path) = indices.split_first()? else { return None };
-        path.iter().try_fold(source, |ty, &index| member_type(ty, index))?;
+        path.iter().try_fold(source, |ty, &index| ty.member(index))?;
         let mut indices: Vec<_> = graph
             .operands(address)
             .skip(1)
@@ -77,7 +75,7 @@ impl LlvmHost<'_> {
             return None;
         }
         let indexed = |ty: ir::Type, index: Value| match ty.kind() {
-            TypeKind::Struct => member_type(ty, graph.as_constant(index)?),
+            TypeKind::Struct => ty.member(graph.as_constant(index)?),
             _ => ty.element(),
         };
         let reached = graph.operands(inner).skip(2).try_fold(self.values.numbered(first.detail), indexed)?;
@@ -99,7 +97,7 @@ impl LlvmHost<'_> {
                 return None;
             }
             contents = indices.try_fold(contents, |whole, index| {
-                member_type(whole.ty(), index?)?;
+                whole.ty().member(index?)?;
                 whole.element(index? as u32)
             })?;
         }
@@ -108,13 +106,5 @@ impl LlvmHost<'_> {
             return None;
         }
         Some((CONSTANT_LOAD, HostFold::Existing(self.values.outside(graph, contents))))
-    }
-}
-
-/// `None` for an index out of range.
-fn member_type(ty: ir::Type, index: u64) -> Option<ir::Type> {
-    match ty.kind() {
-        TypeKind::Array(length) | TypeKind::Vector(length) => ty.element().filter(|_| index < length.into()),
-        _ => ty.fields().nth(index as usize),
     }
 }

@@ -2,16 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::addresses::BREAK_CONDITION;
 use super::calls::{self, DxCall};
 use super::host::LlvmHost;
 use super::values::lifted_flags;
 use crate::analysis::{BlockIndex, Effect};
 use crate::combine::graph::{Flags, Graph, Op, Shape, Type, Use, Value};
+use crate::llvm::break_marks::{BREAK_CONDITION, BREAK_FUNCTION};
 use crate::llvm::dx_op::DxOp;
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::{self, Instruction, Opcode, Predicate};
 use crate::llvm::memory;
-use crate::llvm::passes::flow::Flow;
 
 /// The instructions that are one operation of the graph, on the same operands.
 pub(super) const PLAIN: &[(Opcode, Op)] = &[
@@ -230,7 +230,7 @@ impl Lifter<'_, '_> {
             (Opcode::Call, _)
                 if instruction
                     .callee()
-                    .is_some_and(|callee| !callee.is_declaration() || callee.name() == b"dx.break") =>
+                    .is_some_and(|callee| !callee.is_declaration() || callee.name() == BREAK_FUNCTION.as_bytes()) =>
             {
                 shape.with(Flags::MAY_BE_UNDEF)
             }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::calls::intrinsic_op;
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Function, Instruction, Opcode, Value};
-use crate::llvm::passes::flow::Flow;
 
 /// The calls of `llvm.*.with.overflow` in a function.
 pub(super) fn intrinsic_calls(function: Function) -> Vec<Instruction> {

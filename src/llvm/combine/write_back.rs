@@ -8,8 +8,8 @@ use super::lift::{COMPARISONS, PLAIN};
 use super::values::llvm_flags;
 use crate::combine::graph::{Flags, Graph, Op, Shape, State, Use, Value};
 use crate::llvm::dx_op::DxOp;
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::{self, Instruction, Opcode, Predicate};
-use crate::llvm::passes::flow::Flow;
 
 impl LlvmHost<'_> {
     pub(super) fn write_back(&mut self, graph: &Graph, flow: &Flow) {

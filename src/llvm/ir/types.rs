@@ -93,6 +93,14 @@ impl Type {
         (0..count).map(move |index| Type::wrap(ffi!(LLVMStructGetTypeAtIndex(self.0, index))))
     }
 
+    /// The type of a field or an element. `None` for an index out of range.
+    pub(crate) fn member(self, index: u64) -> Option<Type> {
+        match self.kind() {
+            TypeKind::Array(length) | TypeKind::Vector(length) => self.element().filter(|_| index < length.into()),
+            _ => self.fields().nth(index as usize),
+        }
+    }
+
     /// Empty for all but named structs.
     pub(crate) fn name(&self) -> &[u8] {
         if self.kind() == TypeKind::Struct { terminated(ffi!(LLVMGetStructName(self.0))) } else { &[] }

@@ -1,7 +1,7 @@
 //! The passes on LLVM IR and DXIL.
 
+mod blocks;
 mod dce;
-pub(super) mod flow;
 mod gvn;
 mod optimise;
 mod simplifycfg;

@@ -5,9 +5,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::llvm::ir::{Function, Metadata, Module, TypeKind, Value, ValueKind};
+use crate::llvm::memory::GROUP_SHARED;
 use crate::llvm::target::Target;
-
-const GROUPSHARED: u32 = 3;
 
 fn symbols(module: Module) -> impl Iterator<Item = Value> {
     module.functions().map(Value::from).chain(module.globals().map(Value::from))
@@ -53,7 +52,7 @@ fn is_local(symbol: Value, target: Target) -> bool {
         function.is_internal() || function.is_declaration() && !function.name().starts_with(b"llvm.dbg.")
     };
     // DXC gives groupshared variables external linkage, though each shader has its own.
-    let groupshared = target == Target::Dxil && symbol.ty().kind() == TypeKind::Pointer(GROUPSHARED);
+    let groupshared = target == Target::Dxil && symbol.ty().kind() == TypeKind::Pointer(GROUP_SHARED);
     symbol.as_function().is_some_and(is_local_function)
         || symbol.as_global().is_some_and(|global| global.is_internal() || groupshared)
 }

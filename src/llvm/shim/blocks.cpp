@@ -1,4 +1,4 @@
-// Moving the contents of a block. Declared in passes/flow.rs.
+// Moving the contents of a block. Declared in passes/blocks.rs.
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/BasicBlock.h>

@@ -7,9 +7,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::BlockIndex;
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Block, Instruction, Value};
 use crate::llvm::memory::{Address, Touch, is_private, object_of};
-use crate::llvm::passes::flow::Flow;
 
 /// A set of partitions.
 type Partitions = u32;

@@ -11,7 +11,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::can_replace;
-use super::flow::Flow;
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Block, Function, Instruction, MetadataKind, Opcode, Value};
 use crate::llvm::memory::Address;
 use crate::llvm::target::Target;

@@ -4,9 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::BlockIndex;
+use crate::llvm::break_marks;
 use crate::llvm::dx_op::DxOp;
-use crate::llvm::ir::{Block, Instruction, Module, Opcode, Value};
-use crate::llvm::passes::flow::Flow;
+use crate::llvm::flow::Flow;
+use crate::llvm::ir::{Block, Instruction, Opcode, Value};
 use crate::llvm::target::Target;
 
 pub(super) fn fold(flow: &Flow, target: Target) -> bool {
@@ -39,7 +40,7 @@ pub(super) fn fold(flow: &Flow, target: Target) -> bool {
 
 /// For each block whose conditional branch or switch always goes one way, that successor.
 fn decisions(flow: &Flow) -> Vec<Option<BlockIndex>> {
-    let infer = !has_break_marks(flow.blocks[0].function().module());
+    let infer = !break_marks::are_in(flow.blocks[0].function().module());
     let mut decided = vec![None; flow.blocks.len()];
     // For each condition, the latest block that is entered only when it is true, or only when it is false.
     let mut facts: FxHashMap<Value, (BlockIndex, u64)> = FxHashMap::default();
@@ -69,12 +70,6 @@ fn decisions(flow: &Flow) -> Vec<Option<BlockIndex>> {
         };
     }
     decided
-}
-
-/// DXC keeps wave operations inside their loop with branches on `dx.break` that always go one way. One of those
-/// says nothing about the next.
-fn has_break_marks(module: Module) -> bool {
-    module.function("dx.break").is_some() || module.has_global(c"dx.break.cond")
 }
 
 fn successors<'f>(flow: &'f Flow, decided: &'f [Option<BlockIndex>], block: BlockIndex) -> &'f [BlockIndex] {

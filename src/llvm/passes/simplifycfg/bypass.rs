@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Block, Instruction, Opcode, Value};
-use crate::llvm::passes::flow::Flow;
 use crate::llvm::target::Target;
 
 /// The most phi inputs that bypassing one block may create.

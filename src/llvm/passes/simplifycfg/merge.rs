@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Block, Opcode};
 use crate::llvm::passes::can_replace;
-use crate::llvm::passes::flow::Flow;
 use crate::llvm::target::Target;
 
 pub(super) fn run(flow: &Flow, target: Target) -> bool {

@@ -8,7 +8,7 @@ mod bypass;
 mod merge;
 mod selects;
 
-use super::flow::Flow;
+use crate::llvm::flow::Flow;
 use crate::llvm::ir::Function;
 use crate::llvm::target::Target;
 

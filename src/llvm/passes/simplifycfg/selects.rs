@@ -3,8 +3,8 @@
 use super::branches::branch_straight;
 use crate::analysis::Effect;
 use crate::llvm::dx_op::DxOp;
-use crate::llvm::ir::{Block, Instruction, Opcode, TypeKind, Value};
-use crate::llvm::passes::flow::Flow;
+use crate::llvm::flow::Flow;
+use crate::llvm::ir::{Block, Instruction, Opcode, TypeKind, Value, ValueKind};
 use crate::llvm::target::Target;
 
 /// The most instructions that may come to run on a path that did not need them.
@@ -130,5 +130,5 @@ impl Diamond {
 fn can_select(value: Value, target: Target) -> bool {
     let is_number =
         matches!(value.ty().scalar().kind(), TypeKind::Int(_) | TypeKind::Half | TypeKind::Float | TypeKind::Double);
-    target != Target::Dxil || is_number && !value.is_undef_or_poison()
+    target != Target::Dxil || is_number && !matches!(value.kind(), ValueKind::Undef | ValueKind::Poison)
 }
