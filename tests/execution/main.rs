@@ -10,6 +10,7 @@ mod overflow_table;
 mod property;
 mod random;
 mod reduce;
+mod regressions;
 #[allow(dead_code, reason = "only the patterns are read here")]
 #[path = "../../build/rules/mod.rs"]
 mod rules;

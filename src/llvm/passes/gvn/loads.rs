@@ -71,15 +71,16 @@ impl<'f> Memory<'f> {
 
     pub(super) fn enter(&mut self, block: Block) {
         let index = self.flow.index(block);
-        let predecessors =
-            self.flow.cfg.predecessors(index).iter().filter(|&&from| self.flow.dominators.is_reachable(from));
-        let ends = predecessors.map(|&from| self.at_end[from as usize].as_ref());
-        let Some(&first) = ends.clone().flatten().next() else { return };
-        let differing = ends.fold(0, |differing, end| match end {
+        let flow = self.flow;
+        let predecessors = flow.cfg.predecessors(index).iter().filter(|&&from| flow.dominators.is_reachable(from));
+        let Some(first) = predecessors.clone().find_map(|&from| self.at_end[from as usize]) else { return };
+        let differing = predecessors.fold(0, |differing, &from| match &self.at_end[from as usize] {
             Some(end) => (0..Partitions::BITS)
                 .filter(|&at| end[at as usize] != first[at as usize])
                 .fold(differing, |set, at| set | 1 << at),
-            None => differing | self.written_in_cycle[index as usize],
+            None if flow.dominators.dominates(index, from) => differing | self.written_in_cycle[index as usize],
+            // The cycle has another entrance, and anything may have been written on the way to that.
+            None => differing | WRITABLE,
         });
         self.current = first;
         self.advance(differing, None);
@@ -161,7 +162,7 @@ impl<'f> Memory<'f> {
 }
 
 /// Stretches of the dominator tree's preorder such that every cycle lies within one. A cycle's backward edges
-/// span all of it, so this joins the spans that overlap. It holds for irreducible flow too.
+/// span all of it, so this joins the spans that overlap.
 fn cyclic_regions(flow: &Flow) -> Vec<&[BlockIndex]> {
     let order = flow.dominators.preorder();
     let mut positions = vec![None; flow.blocks.len()];
