@@ -96,6 +96,15 @@ fn undef_may_differ_between_uses() {
 }
 
 #[test]
+fn an_undef_that_reaches_a_wave_operation_may_become_a_value() {
+    let wave = |argument| format!("%r = call i32 @dx.op.wave(i32 118, i32 {argument})");
+    let maybe = |no| format!("%u = select i1 %c, i32 %a, i32 {no}; {}", wave("%u"));
+    one_way("dxil-ms-dx", "i32", &maybe("undef"), &wave("%a"));
+    differs("i32", &maybe("undef"), &wave("%b"));
+    differs("i32", &wave("undef"), &wave("%a"));
+}
+
+#[test]
 fn undefined_behaviour_may_go_but_not_come() {
     one_way("", "i32", "%unused = udiv i32 1, %b; %r = add i32 %a, 0", "%r = add i32 %a, 0");
     let branch = "%s = add nuw i32 %a, %b; %t = icmp eq i32 %s, 0; br i1 %t, label %next, label %next; next:";

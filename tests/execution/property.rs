@@ -1,8 +1,12 @@
 //! The property: a random function does after optimisation only what it could do before.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{process, thread};
 
 use rayon::prelude::*;
 
@@ -14,8 +18,8 @@ use crate::syntax::parse;
 
 const RUNS: u64 = 15;
 const TEMPERS: [Temper; 5] = [Temper::Extreme, Temper::Mixed, Temper::Extreme, Temper::Mild, Temper::Extreme];
-/// How many failures are reduced and shown. The smallest functions come first.
-const REDUCED_FAILURES: usize = 24;
+/// A function takes milliseconds, so one that takes this long hangs.
+const PATIENCE: Duration = Duration::from_secs(300);
 
 /// A pass and its options.
 type Pass = (&'static str, &'static str);
@@ -119,8 +123,8 @@ struct Failure {
 }
 
 impl Failure {
-    /// What is at fault in a few words, and then the seed and the smallest function that still shows it.
-    fn describe(&self) -> (String, String) {
+    /// The fault, the seed, and the smallest function that still shows it.
+    fn describe(&self) -> String {
         let Self { seed, pass: (pass, options), fault: Fault { kind, .. }, .. } = *self;
         let fault_in = |module: &str| {
             // The verdict on validity comes first, as the interpreter trusts its input.
@@ -134,31 +138,56 @@ impl Failure {
         let after = output.as_ref().map(text).unwrap_or_default();
         let body = after.lines().skip_while(|line| !line.starts_with("define")).skip(1).take_while(|line| *line != "}");
         let after: String = body.map(|line| format!("\n; {line}")).collect();
-        let cause = format!("the function {kind}, with the rules {rules:?}");
-        (cause, format!("; seed {seed}, pass `{pass}`, options `{options}`: {detail}\n{reduced}\n; becomes{after}"))
+        format!(
+            "; FAULT: the function {kind}, with the rules {rules:?}\n\
+             ; seed {seed}, pass `{pass}`, options `{options}`: {detail}\n{reduced}\n; becomes{after}\n"
+        )
     }
 }
 
-/// Checks the functions with these seeds, and returns the names of the rules that fired.
-fn check_seeds(seeds: Range<u64>, generate: fn(u64, Target) -> String, passes: &[Pass]) -> BTreeSet<&'static str> {
-    let (fired, failures) = (Mutex::new(BTreeSet::new()), Mutex::new(Vec::new()));
-    seeds.clone().into_par_iter().for_each(|seed| {
-        let module = generate(seed, target_of(seed));
-        let original = run_original(&module, seed).unwrap_or_else(|fault| panic!("seed {seed}: {fault:?}\n{module}"));
-        for &pass in passes {
-            match check(&module, &original, pass) {
-                Ok(rules) => fired.lock().unwrap().extend(rules),
-                Err(fault) => return failures.lock().unwrap().push(Failure { seed, module, pass, fault }),
-            }
+/// Names the seed and ends the process if `work` hangs, since a thread cannot be stopped.
+fn watched<T>(seed: u64, work: impl FnOnce() -> T) -> T {
+    let (_working, ended) = mpsc::channel::<()>();
+    thread::spawn(move || {
+        if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            // What the test harness captures would be lost.
+            let _ = writeln!(io::stderr(), "; FAULT: seed {seed} has not ended after {PATIENCE:?}");
+            process::exit(1);
         }
     });
-    let (fired, mut failures) = (fired.into_inner().unwrap(), failures.into_inner().unwrap());
-    failures.sort_by_key(|failure| (failure.module.len(), failure.seed));
-    let by_cause: BTreeMap<String, String> =
-        failures.par_iter().take(REDUCED_FAILURES).map(Failure::describe).collect();
-    by_cause.iter().for_each(|(cause, description)| println!("; FAULT: {cause}\n{description}\n"));
-    println!("seeds {seeds:?}: {} faults; {} of {} rules fired", failures.len(), fired.len(), shadefold::rules().len());
-    assert!(failures.is_empty(), "{} functions show a fault", failures.len());
+    work()
+}
+
+/// Checks each pass on one function, and returns the names of the rules that fired.
+fn check_seed(seed: u64, module: String, passes: &[Pass]) -> Result<Vec<&'static str>, Failure> {
+    let original = run_original(&module, seed).unwrap_or_else(|fault| panic!("seed {seed}: {fault:?}\n{module}"));
+    let mut fired = Vec::new();
+    for &pass in passes {
+        match check(&module, &original, pass) {
+            Ok(rules) => fired.extend(rules),
+            Err(fault) => return Err(Failure { seed, module, pass, fault }),
+        }
+    }
+    Ok(fired)
+}
+
+/// Reduces and prints each failure as it is found. Returns the names of the rules that fired.
+fn check_seeds(seeds: Range<u64>, generate: fn(u64, Target) -> String, passes: &[Pass]) -> BTreeSet<&'static str> {
+    let fired = Mutex::new(BTreeSet::new());
+    let fails = |&seed: &u64| match watched(seed, || check_seed(seed, generate(seed, target_of(seed)), passes)) {
+        Ok(rules) => {
+            fired.lock().unwrap().extend(rules);
+            false
+        }
+        Err(failure) => {
+            println!("{}", watched(seed, || failure.describe()));
+            true
+        }
+    };
+    let failed: Vec<u64> = seeds.clone().into_par_iter().filter(fails).collect();
+    let fired = fired.into_inner().unwrap();
+    println!("seeds {seeds:?}: {} faults; {} of {} rules fired", failed.len(), fired.len(), shadefold::rules().len());
+    assert!(failed.is_empty(), "these seeds show a fault: {failed:?}");
     fired
 }
 

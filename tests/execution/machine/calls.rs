@@ -4,8 +4,8 @@ use super::inputs::Inputs;
 use super::memory::Scope;
 use super::trace::Event;
 use super::value::{Kind, Lane, Value};
-use super::{Machine, Stop, intrinsics};
-use crate::syntax::{Instruction, Type};
+use super::{Machine, Role, Stop, intrinsics};
+use crate::syntax::{Instruction, Operand, Type};
 
 impl<'m> Machine<'m> {
     pub(super) fn call(&mut self, call: &'m Instruction<'m>, mut arguments: Vec<Value>) -> Result<Value, Stop> {
@@ -13,8 +13,10 @@ impl<'m> Machine<'m> {
         let callee = self.module.functions.get(call.detail).ok_or_else(unsupported)?;
         let name = call.detail.trim_start_matches(['@', '"']);
         if !callee.blocks.is_empty() {
-            self.execute(callee, arguments)
-        } else if name.starts_with("dx.op.") {
+            return self.execute(callee, arguments);
+        }
+        self.free_computed_undefs(call, &mut arguments);
+        if name.starts_with("dx.op.") {
             self.dx_op(call, arguments)
         } else if name.starts_with("llvm.lifetime.") {
             self.object_of(arguments[1].lane()).overwrite(None);
@@ -26,6 +28,15 @@ impl<'m> Machine<'m> {
             Ok(self.hash(self.inputs.with_text(name), &arguments, &call.ty))
         } else {
             Ok(self.side_effect(name, &arguments, &[Scope::Group, Scope::Outside], &call.ty))
+        }
+    }
+
+    /// A literal `undef` marks an argument as unused. One that came by a phi or a load may become any value.
+    fn free_computed_undefs(&self, call: &Instruction, arguments: &mut [Value]) {
+        for (operand, argument) in call.operands.iter().zip(arguments) {
+            if self.role == Role::Original && matches!(operand, Operand::Local(_)) {
+                argument.update(&mut |lane| Lane { undef: false, ..lane });
+            }
         }
     }
 
