@@ -35,6 +35,7 @@ impl<'ctx> Document<'ctx> {
             let needs = package.needs(package.source());
             (parsed, Form::Container(package.into()), needs)
         } else if bitcode::is_newer(bytes) {
+            bitcode::check_layout(bytes)?;
             let module = llvm::file::parse_bitcode(context, bytes).map_err(Error::NewBitcode)?;
             let needs = needs_of(&module);
             (Parsed { module, is_old: false, stated_alignments: Vec::new() }, Form::Bitcode, needs)
@@ -91,7 +92,7 @@ impl<'ctx> Document<'ctx> {
 /// Hands a decoded module to LLVM.
 fn lift<'ctx>(context: &'ctx Context, decoded: &model::Module, file_size: usize) -> Result<Parsed<'ctx>, Error> {
     let limit = file_size.saturating_mul(MAX_EXPANSION).saturating_add(EXPANSION_SLACK);
-    let text = text::print_at_most(decoded, limit).ok_or(Error::Expansion { limit })?;
+    let text = text::print_for_llvm(decoded, limit).ok_or(Error::Expansion { limit })?;
     let parsed = text::parse(context, text.as_bytes()).map_err(|fault| fault.at_statement(text.as_bytes()))?;
     chains::check((&parsed.module).into())?;
     Ok(Parsed { is_old: true, ..parsed })

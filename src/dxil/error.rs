@@ -11,7 +11,7 @@ pub(crate) enum Error {
     Bitcode { offset: usize, cause: String },
     #[error("bitcode: spelt out as text, the module would pass the limit of {limit} bytes")]
     Expansion { limit: usize },
-    /// From LLVM's own reader, which does not say where.
+    /// From LLVM's own reader or verifier, which name the function or the instruction.
     #[error("LLVM bitcode: {0}")]
     NewBitcode(String),
     #[error("{place}: {cause}")]

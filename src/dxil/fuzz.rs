@@ -13,6 +13,9 @@ pub fn container(bytes: &[u8]) -> bool {
 
 /// Says whether the bitcode was accepted.
 pub fn bitcode(bytes: &[u8]) -> bool {
+    if bitcode::is_newer(bytes) {
+        return bitcode::check_layout(bytes).is_ok();
+    }
     bitcode::read(bytes).is_ok_and(|module| survives(&module))
 }
 
@@ -24,5 +27,5 @@ pub fn text(bytes: &[u8]) -> bool {
 /// Runs what sees a decoded module before LLVM has checked it.
 fn survives(module: &Module) -> bool {
     Needs::of(module, false);
-    text::print_at_most(module, EXPANSION_SLACK).is_some_and(|printed| text(printed.as_bytes()))
+    text::print_for_llvm(module, EXPANSION_SLACK).is_some_and(|printed| text(printed.as_bytes()))
 }

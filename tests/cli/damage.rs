@@ -72,6 +72,9 @@ fn bitcode_that_crashes_llvm() {
     let sandbox = Sandbox::new();
     let bitcode = sandbox.shell("llvm-as < b.ll").ok();
     let failures = survive(&sandbox, &bitcode, "bc");
+    for place in ["bitcode, byte ", "LLVM bitcode: before the function bodies: ", "LLVM bitcode: in @main: "] {
+        assert!(failures.iter().any(|(_, error)| error.starts_with(place)), "no error starts with `{place}`");
+    }
     let crashes: Vec<_> = failures.iter().filter(is_crash).collect();
     assert!(!crashes.is_empty(), "LLVM survived all of it, so this shows nothing");
     for (file, _) in crashes.into_iter().take(10) {

@@ -51,7 +51,7 @@ fn new_bitcode_stays_new() {
     let output = run(tool("llvm-as", &[], MODERN.as_bytes()), "");
     assert!(output.starts_with(NEW_START));
     assert_eq!(statements(tool("llvm-dis", &[], &output)), statements(text(MODERN, "")));
-    assert_refused(&output[..output.len() / 2], "LLVM bitcode: ");
+    assert_refused(&output[..output.len() / 8 * 4], "bitcode, byte ");
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod write;
 pub(super) use read::read;
 pub(super) use write::write;
 
+use super::Error;
+
 pub(super) const MAGIC: &[u8; 4] = b"BC\xc0\xde";
 /// A header that some platforms put before bitcode.
 const WRAPPER_MAGIC: &[u8; 4] = b"\xde\xc0\x17\x0b";
@@ -18,6 +20,15 @@ pub(super) fn is_newer(bytes: &[u8]) -> bool {
     const ENTER_IDENTIFICATION: u8 = (13 << 2) | ENTER_BLOCK as u8;
     bytes.starts_with(WRAPPER_MAGIC)
         || bytes.starts_with(MAGIC) && bytes.get(MAGIC.len()) == Some(&ENTER_IDENTIFICATION)
+}
+
+/// Checks that the blocks and records of newer bitcode are whole. LLVM's reader would not say where they are not.
+pub(super) fn check_layout(bytes: &[u8]) -> Result<(), Error> {
+    if bytes.starts_with(WRAPPER_MAGIC) {
+        return Ok(());
+    }
+    let mut stream = stream_reader::Stream::new(bytes);
+    stream.skip_all().map_err(|cause| Error::Bitcode { offset: stream.byte_offset(), cause })
 }
 
 // The abbreviation ids that every block has, and their width outside all blocks.
@@ -38,6 +49,8 @@ enum Encoding {
     /// All remaining fields, each in the encoding that comes next and last.
     Array,
     Char6,
+    /// A run of bytes that ends the record. Only later versions write one.
+    Blob,
 }
 
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";

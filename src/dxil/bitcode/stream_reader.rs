@@ -69,7 +69,7 @@ impl<'a> Stream<'a> {
     }
 
     /// How many bits the innermost block has left.
-    pub(super) fn room(&self) -> usize {
+    fn room(&self) -> usize {
         self.blocks.last().map_or(8 * self.bytes.len(), |block| block.end).saturating_sub(self.position)
     }
 
@@ -94,6 +94,19 @@ impl<'a> Stream<'a> {
 
     pub(super) fn skip_block(&mut self) {
         self.position = self.blocks.pop().expect("a block is open").end;
+    }
+
+    /// Reads a whole file, whatever its blocks mean.
+    pub(super) fn skip_all(&mut self) -> Decoded<()> {
+        /// LLVM ignores what is too short to be a block.
+        const BLOCK_HEADER_BITS: usize = 64;
+        self.magic()?;
+        loop {
+            self.next()?;
+            if self.blocks.is_empty() && (self.room() <= BLOCK_HEADER_BITS || self.is_at_end()) {
+                return Ok(());
+            }
+        }
     }
 
     fn entry(&mut self) -> Decoded<Option<Entry>> {
@@ -178,6 +191,7 @@ impl<'a> Stream<'a> {
             },
             3 => Encoding::Array,
             4 => Encoding::Char6,
+            5 => Encoding::Blob,
             kind => return Err(format!("an abbreviation has a field of kind {kind}")),
         })
     }
@@ -218,8 +232,20 @@ impl<'a> Stream<'a> {
             Encoding::Fixed(width) => self.fixed(width),
             Encoding::Variable(width) => self.variable(width),
             Encoding::Char6 => self.fixed(6).map(|index| CHAR6[index as usize].into()),
+            Encoding::Blob => self.skip_blob(),
             Encoding::Array => unreachable!("an array is neither a code nor an element"),
         }
+    }
+
+    /// Gives its length in bytes.
+    fn skip_blob(&mut self) -> Decoded<u64> {
+        let length = self.variable(6)?;
+        self.align()?;
+        if length > self.room() as u64 / 8 {
+            return Err(format!("a run of {length} bytes passes the end of its block"));
+        }
+        self.position += 8 * length as usize;
+        self.align().map(|()| length)
     }
 
     /// At most 32 bits.

@@ -37,7 +37,7 @@ impl Encoding {
             Self::Fixed(width) => field >> width == 0,
             Self::Variable(_) => true,
             Self::Char6 => char6(field).is_some(),
-            Self::Array => false,
+            Self::Array | Self::Blob => false,
         }
     }
 }
@@ -124,6 +124,7 @@ impl Stream {
                 Encoding::Variable(width) => (2, Some(width)),
                 Encoding::Array => (3, None),
                 Encoding::Char6 => (4, None),
+                Encoding::Blob => (5, None),
             };
             self.fixed(kind << 1, 4);
             width.into_iter().for_each(|width| self.variable(width.into(), 5));
@@ -146,7 +147,7 @@ impl Stream {
             Encoding::Fixed(width) => self.fixed(field, width),
             Encoding::Variable(width) => self.variable(field, width),
             Encoding::Char6 => self.fixed(char6(field).expect("the abbreviation holds it"), 6),
-            Encoding::Literal(_) | Encoding::Array => {}
+            Encoding::Literal(_) | Encoding::Array | Encoding::Blob => {}
         }
     }
 

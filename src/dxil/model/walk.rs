@@ -12,7 +12,7 @@ pub(in crate::dxil) struct Reachable {
 }
 
 impl Reachable {
-    /// Bitcode keeps the locations of instructions in line; text has nodes for them.
+    /// Without `with_locations`, the locations of instructions are taken to be written in line, as in bitcode.
     pub(in crate::dxil) fn new(module: &Module, with_locations: bool) -> Self {
         let mut walk = Walk {
             module,

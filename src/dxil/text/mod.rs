@@ -11,7 +11,7 @@ mod upgrade;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
-pub(super) use print::{print, print_at_most};
+pub(super) use print::{print, print_for_llvm};
 
 use super::Error;
 use crate::llvm;

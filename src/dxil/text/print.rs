@@ -9,13 +9,24 @@ use crate::dxil::model::{
 };
 
 pub(in crate::dxil) fn print(module: &Module) -> String {
-    print_at_most(module, usize::MAX).expect("memory runs out first")
+    print_for(Reader::Person, module, usize::MAX).expect("memory runs out first")
 }
 
-/// `None` if the text would be longer than `limit`.
-pub(in crate::dxil) fn print_at_most(module: &Module, limit: usize) -> Option<String> {
-    let reachable = Reachable::new(module, true);
-    let mut printer = Printer::new(module, &reachable, limit);
+/// The same module in a layout that LLVM parses faster. `None` if the text would be longer than `limit`.
+pub(in crate::dxil) fn print_for_llvm(module: &Module, limit: usize) -> Option<String> {
+    print_for(Reader::Llvm, module, limit)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reader {
+    Person,
+    /// It pays dearly for each node that is used before it is defined, so metadata comes first and locations in line.
+    Llvm,
+}
+
+fn print_for(reader: Reader, module: &Module, limit: usize) -> Option<String> {
+    let reachable = Reachable::new(module, reader == Reader::Person);
+    let mut printer = Printer::new(module, &reachable, reader, limit);
     printer.module(&reachable).ok().map(|()| printer.text)
 }
 
@@ -27,6 +38,7 @@ pub(super) fn number_unnamed<'a>(names: impl Iterator<Item = &'a [u8]>, next: &m
 pub(super) struct Printer<'a> {
     pub(super) module: &'a Module,
     pub(super) text: String,
+    pub(super) reader: Reader,
     limit: usize,
     pub(super) struct_numbers: Vec<u32>,
     /// For the globals, then the functions.
@@ -47,7 +59,7 @@ impl Write for Printer<'_> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(module: &'a Module, reachable: &Reachable, limit: usize) -> Self {
+    fn new(module: &'a Module, reachable: &Reachable, reader: Reader, limit: usize) -> Self {
         let mut node_numbers = vec![0; module.metadata.len()];
         for (id, number) in reachable.preorder.iter().filter(|&&id| module[id].is_node()).zip(0..) {
             node_numbers[id.index()] = number;
@@ -59,6 +71,7 @@ impl<'a> Printer<'a> {
         Self {
             module,
             text: String::new(),
+            reader,
             limit,
             struct_numbers,
             symbol_numbers: number_unnamed(module.symbols().map(|symbol| &symbol.name[..]), &mut 0),
@@ -101,12 +114,15 @@ impl<'a> Printer<'a> {
         self.when(!module.globals.is_empty(), '\n')?;
         module.globals.iter().zip(0..).try_for_each(|(global, index)| self.global(global, index))?;
 
+        if self.reader == Reader::Llvm {
+            self.all_metadata(reachable)?;
+        }
         for list in module.attribute_lists() {
             self.group(Some(list));
         }
         module.functions.iter().zip(0..).try_for_each(|(function, index)| self.function(function, index))?;
         self.attribute_groups()?;
-        self.all_metadata(reachable)
+        if self.reader == Reader::Person { self.all_metadata(reachable) } else { Ok(()) }
     }
 
     fn struct_definitions(&mut self, reachable: &Reachable) -> fmt::Result {

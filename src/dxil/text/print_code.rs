@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::print::{Printer, number_unnamed};
+use super::print::{Printer, Reader, number_unnamed};
 use super::print_values::Identifier;
 use crate::dxil::model::keywords::{ORDERINGS, UPDATES, flags_of};
 use crate::dxil::model::{Access, Function, Instruction, Operation, Tail, Type, Value};
@@ -74,9 +74,12 @@ impl<'a> Printer<'a> {
         self.when(!matches!(instruction.operation, Operation::Unreachable | Operation::Fence(_)), ' ')?;
         self.operands(instruction)?;
         self.suffix(&instruction.operation)?;
-        if instruction.location.is_some() {
+        if let Some(location) = instruction.location {
             self.write_str(", !dbg ")?;
-            self.metadata(instruction.location)?;
+            match self.reader {
+                Reader::Person => self.metadata(Some(location))?,
+                Reader::Llvm => self.node(&self.module[location])?,
+            }
         }
         self.attachments(&instruction.attachments, ", ")?;
         self.write_char('\n')

@@ -57,7 +57,7 @@ impl Printer<'_> {
         }
     }
 
-    fn node(&mut self, node: &Metadata) -> fmt::Result {
+    pub(super) fn node(&mut self, node: &Metadata) -> fmt::Result {
         match node {
             Metadata::Tuple { distinct, operands } => {
                 self.when(*distinct, "distinct ")?;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use super::print::Printer;
-use crate::dxil::model::{Constant, ConstantKind, Fields, Operation, Type, TypeId, Value};
+use crate::dxil::model::{Constant, ConstantKind, Fields, Module, Operation, Type, TypeId, Value};
 
 /// The inside of a string.
 pub(super) struct Escaped<'a>(pub(super) &'a [u8]);
@@ -200,7 +200,7 @@ impl Printer<'_> {
     }
 }
 
-fn bytes(module: &crate::dxil::model::Module, parts: &[Value]) -> Option<Vec<u8>> {
+fn bytes(module: &Module, parts: &[Value]) -> Option<Vec<u8>> {
     parts.iter().map(|&part| module.bits(part).map(|bits| bits as u8)).collect()
 }
 

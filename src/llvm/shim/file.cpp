@@ -16,7 +16,9 @@ using namespace llvm;
 
 namespace {
 
-char *describe(Error error) { return LLVMCreateMessage(toString(std::move(error)).c_str()); }
+char *describe(const Twine &place, Error error) {
+  return LLVMCreateMessage((place + toString(std::move(error))).str().c_str());
+}
 
 } // namespace
 
@@ -25,7 +27,7 @@ extern "C" {
 
 char *shadefold_check_layout(const char *layout, size_t length) {
   auto parsed = DataLayout::parse(StringRef(layout, length));
-  return parsed ? nullptr : describe(parsed.takeError());
+  return parsed ? nullptr : describe("", parsed.takeError());
 }
 
 // A zero byte follows the text.
@@ -45,11 +47,11 @@ char *shadefold_parse_text(LLVMModuleRef handle, const char *text, size_t length
 char *shadefold_parse_bitcode(LLVMContextRef context, const char *bytes, size_t length, LLVMModuleRef *result) {
   auto buffer = MemoryBuffer::getMemBufferCopy(StringRef(bytes, length));
   auto module = getOwningLazyBitcodeModule(std::move(buffer), *unwrap(context));
-  if (!module) return describe(module.takeError());
+  if (!module) return describe("before the function bodies: ", module.takeError());
+  if (Error error = (*module)->materializeMetadata()) return describe("in the module's metadata: ", std::move(error));
   // Reading the whole module at once would verify it, and abort if that fails.
   for (Function &function : **module)
-    if (Error error = function.materialize()) return describe(std::move(error));
-  if (Error error = (*module)->materializeMetadata()) return describe(std::move(error));
+    if (Error error = function.materialize()) return describe("in @" + function.getName() + ": ", std::move(error));
   *result = wrap(module->release());
   return nullptr;
 }
@@ -57,7 +59,7 @@ char *shadefold_parse_bitcode(LLVMContextRef context, const char *bytes, size_t 
 // For a module from `shadefold_parse_bitcode` that has been verified.
 char *shadefold_finish_bitcode(LLVMModuleRef module) {
   Error error = unwrap(module)->materializeAll();
-  return error ? describe(std::move(error)) : nullptr;
+  return error ? describe("after the function bodies: ", std::move(error)) : nullptr;
 }
 
 } // extern "C"
