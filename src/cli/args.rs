@@ -24,7 +24,7 @@ const DXIL: &str = "DXIL and LLVM IR";
 const SPIRV: &str = "SPIR-V";
 const RULES: &str = "Rewrite rules";
 const DIAGNOSIS: &str = "Diagnosis";
-const LIMITS: &str = "Limits on child processes";
+const LIMITS: &str = "Limits on each file";
 
 /// A shader optimiser for DXIL and SPIR-V.
 #[derive(Debug, Parser)]
@@ -80,7 +80,7 @@ pub(super) struct Args {
     /// Print the time of each pass
     #[arg(long, alias = "time-report", help_heading = DIAGNOSIS)]
     pub(super) time_passes: bool,
-    /// Start no child process, for debuggers; damaged bitcode can then crash the command
+    /// Start no child process and set no limit, for debuggers; damaged bitcode can then crash the command
     #[arg(long, help_heading = DIAGNOSIS)]
     pub(super) in_process: bool,
 
@@ -175,7 +175,7 @@ impl Tuning {
     }
 }
 
-/// What one file may cost the child process that handles it.
+/// What one file may cost the process that handles it.
 #[derive(Clone, Copy, Debug, clap::Args, Serialize, Deserialize)]
 pub(super) struct Limits {
     /// Fail a file that needs more memory than this
@@ -184,4 +184,10 @@ pub(super) struct Limits {
     /// Fail a file that needs more processor time than this
     #[arg(long, value_name = "SECONDS", default_value = "120", help_heading = LIMITS)]
     pub(super) time_limit: NonZeroU32,
+}
+
+impl Limits {
+    pub(super) fn memory_bytes(self) -> u64 {
+        u64::from(self.memory_limit.get()) << 20
+    }
 }

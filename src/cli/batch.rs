@@ -12,7 +12,7 @@ use super::engine::{Engine, Figures, Optimised, Settings};
 use super::files::Stream;
 use super::plan::{Plan, Task};
 use super::worker::Pool;
-use super::{Failure, terminal};
+use super::{Failure, terminal, watch};
 
 /// How one file fared.
 pub(super) struct Record<'a> {
@@ -75,7 +75,7 @@ impl Runner<'_> {
         }
         let input = task.input.read().map_err(|cause| format!("cannot read: {cause}"))?;
         let format = Format::of(&input);
-        let optimised = self.optimise(&input, format)?;
+        let optimised = self.optimise(input, format)?;
         if !optimised.listings.is_empty() {
             self.progress.suspend(|| terminal::print(&format!("; {name}\n{}", optimised.listings)));
         }
@@ -85,13 +85,15 @@ impl Runner<'_> {
         Ok(optimised.figures)
     }
 
-    fn optimise(&self, input: &[u8], format: Option<Format>) -> Result<Optimised, String> {
-        // The SPIR-V side is safe Rust, so a lone file need not pay for a second process.
-        let risky = self.is_batch || format.map(Format::ir) == Some(Ir::Llvm);
-        if risky && !self.args.in_process && input.len() <= shadefold::MAX_INPUT_BYTES {
-            self.workers.optimise(input)
+    fn optimise(&self, input: Vec<u8>, format: Option<Format>) -> Result<Optimised, String> {
+        // The library refuses what is too large before it looks at it.
+        if self.args.in_process || input.len() > shadefold::MAX_INPUT_BYTES {
+            self.engine.optimise(&input)
+        } else if self.is_batch || format.map(Format::ir) == Some(Ir::Llvm) {
+            self.workers.optimise(&input)
         } else {
-            self.engine.optimise(input)
+            // The SPIR-V side is safe Rust, and no other file is at stake.
+            watch::optimise(self.engine.clone(), input, self.args.limits)
         }
     }
 

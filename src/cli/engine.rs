@@ -56,6 +56,7 @@ pub(super) struct Stage {
     pub(super) seconds: f64,
 }
 
+#[derive(Clone)]
 pub(super) struct Engine {
     pipeline: Pipeline,
     options: Options,

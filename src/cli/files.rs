@@ -68,6 +68,9 @@ impl Stream {
 }
 
 fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if path.to_string_lossy().ends_with(std::path::is_separator) {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
     // Opening the old file changes nothing in it, and fails if it is protected or a folder.
     let mut old = match OpenOptions::new().write(true).open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return replace(path, bytes, None),

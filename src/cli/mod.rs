@@ -10,6 +10,7 @@ mod platform;
 mod spelling;
 mod summary;
 mod terminal;
+mod watch;
 mod worker;
 
 use std::env;

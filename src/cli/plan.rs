@@ -83,6 +83,10 @@ impl Plan {
                     self.add_file(entry.path(), entry.path().strip_prefix(folder).unwrap_or(entry.path()), args)
                 }
                 Ok(entry) => self.skipped.push(entry.into_path()),
+                // A link that leads nowhere, such as an editor's lock.
+                Err(error) if error.path().is_some_and(is_stray_link) => {
+                    self.skipped.extend(error.path().map(Into::into))
+                }
                 Err(error) => {
                     let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
                     self.add_problem(error.path().unwrap_or(folder), format!("cannot read: {cause}"))
@@ -139,12 +143,21 @@ fn key(stream: &Stream) -> Option<PathBuf> {
     }
 }
 
+/// `None` for a pipe too, whose start would be lost to the look.
 fn format_of(path: &Path) -> Option<Format> {
-    Format::of(&Stream::File(path.to_owned()).read_prefix(Format::PREFIX_BYTES).ok()?)
+    let prefix = path.is_file().then(|| Stream::File(path.to_owned()).read_prefix(Format::PREFIX_BYTES))?;
+    Format::of(&prefix.ok()?)
+}
+
+fn has_shader_extension(path: &Path) -> bool {
+    EXTENSIONS.iter().any(|known| path.extension().unwrap_or_default().eq_ignore_ascii_case(known))
 }
 
 fn is_shader(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-        || format_of(path).is_some_and(|format| format != Format::LlvmText)
+    has_shader_extension(path) || format_of(path).is_some_and(|format| format != Format::LlvmText)
+}
+
+/// One without any extension may have been a folder of shaders.
+fn is_stray_link(path: &Path) -> bool {
+    path.is_symlink() && !path.exists() && path.extension().is_some() && !has_shader_extension(path)
 }

@@ -7,6 +7,9 @@ pub(super) use other::*;
 #[cfg(unix)]
 pub(super) use unix::*;
 
+/// Fixed, so that how deep the work may recurse does not depend on the user's shell.
+pub(super) const STACK_BYTES: usize = 64 << 20;
+
 /// Two paths with the same key name one file. The usual file systems of Windows and macOS ignore case.
 pub(super) fn path_key(path: PathBuf) -> PathBuf {
     if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path }
@@ -26,16 +29,17 @@ mod unix {
 
     use crate::cli::args::Limits;
 
-    /// Fixed, so that how deep LLVM may recurse does not depend on the user's shell.
-    const STACK_BYTES: u64 = 64 << 20;
+    /// The whole seconds of processor time that this process has had.
+    pub(crate) fn seconds_used() -> u64 {
+        clock_gettime(ClockId::ProcessCPUTime).tv_sec.unsigned_abs()
+    }
 
     /// Caps what this process may use from now on.
     pub(crate) fn limit_next_file(limits: Limits) -> io::Result<()> {
-        let seconds_used = clock_gettime(ClockId::ProcessCPUTime).tv_sec.unsigned_abs() + 1;
         cap(Resource::Core, 0)?;
-        cap(Resource::Stack, STACK_BYTES)?;
-        cap(Resource::Data, u64::from(limits.memory_limit.get()) << 20)?;
-        cap(Resource::Cpu, seconds_used + u64::from(limits.time_limit.get()))
+        cap(Resource::Stack, super::STACK_BYTES as u64)?;
+        cap(Resource::Data, limits.memory_bytes())?;
+        cap(Resource::Cpu, seconds_used() + 1 + u64::from(limits.time_limit.get()))
     }
 
     fn cap(resource: Resource, wanted: u64) -> io::Result<()> {
@@ -75,6 +79,10 @@ mod other {
     use std::process::ExitStatus;
 
     use crate::cli::args::Limits;
+
+    pub(crate) fn seconds_used() -> u64 {
+        0
+    }
 
     pub(crate) fn limit_next_file(_: Limits) -> io::Result<()> {
         Ok(())

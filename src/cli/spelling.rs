@@ -3,6 +3,7 @@
 //! Any flag that is not an option is taken for a pass, so the library refuses unknown ones by name.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 
@@ -121,9 +122,12 @@ impl Speller {
     }
 }
 
+/// UTF-8, or UTF-16 after a byte-order mark, as MSBuild and Windows PowerShell write it.
 fn read_text(path: impl Into<PathBuf>) -> Result<String, Failure> {
     let path = path.into();
-    let text = fs::read_to_string(&path);
-    let text = text.map_err(|cause| Failure::usage(format!("{}: cannot read arguments: {cause}", path.display())))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let refusal = |cause: &dyn Display| Failure::usage(format!("{}: cannot read arguments: {cause}", path.display()));
+    match encoding_rs::UTF_8.decode(&fs::read(&path).map_err(|cause| refusal(&cause))?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => Err(refusal(&format!("the text is not {}", encoding.name()))),
+    }
 }

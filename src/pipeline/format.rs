@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::Error;
 
 /// The largest input that [`Pipeline::run_on_bytes`](super::Pipeline::run_on_bytes) accepts: 256 MiB.
@@ -93,12 +95,15 @@ pub(super) fn admit(bytes: &[u8]) -> Result<(Format, Cow<'_, [u8]>), Error> {
 const EMPTY: &str = "the input is empty";
 
 fn admit_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
-    let text: Cow<[u8]> = match bytes {
-        [0xef, 0xbb, 0xbf, text @ ..] => text.into(),
+    let text: Cow<[u8]> = match Encoding::for_bom(bytes) {
         // Windows PowerShell saves a compiler's redirected output as UTF-16.
-        [0xff, 0xfe, units @ ..] => from_utf16(units, u16::from_le_bytes)?.into(),
-        [0xfe, 0xff, units @ ..] => from_utf16(units, u16::from_be_bytes)?.into(),
-        text => text.into(),
+        Some((encoding, mark)) if encoding != UTF_8 => {
+            let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
+            let text = text.ok_or_else(|| Error::input("byte 0: the mark says UTF-16, but the text is not"))?;
+            text.into_owned().into_bytes().into()
+        }
+        // Comments and strings may hold any bytes.
+        found => bytes[found.map_or(0, |(_, mark)| mark)..].into(),
     };
     let mut lines = text.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
     match lines.find(|line| !line.is_empty() && !line.starts_with(b";")) {
@@ -109,11 +114,4 @@ fn admit_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         None => Err(Error::input("the input holds nothing but comments")),
         Some(_) => Ok(text),
     }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Vec<u8>, Error> {
-    let (pairs, odd) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    let text = text.ok().filter(|_| odd.is_empty());
-    text.map(String::into_bytes).ok_or_else(|| Error::input("byte 0: the mark says UTF-16, but the text is not"))
 }

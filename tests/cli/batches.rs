@@ -106,3 +106,23 @@ fn a_folder_without_shaders_is_an_error() {
     sandbox.write("in/blur.hlsl", "float4 main();");
     sandbox.run("in --out-dir out").exits(1, &["in: the folder holds no shaders"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_fails_the_run_only_if_it_may_have_led_to_shaders() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.spv", &*SPIRV);
+    sandbox
+        .shell("ln -s gone 'in/.#blur.hlsl'; $shadefold in --out-dir out")
+        .exits(0, &["1 done, 0 failed, 1 skipped"]);
+    let line = "ln -s gone in/blur.spv; ln -s gone in/more; $shadefold in --out-dir out";
+    sandbox.shell(line).exits(1, &["in/blur.spv: cannot read", "in/more: cannot read", "1 done, 2 failed"]);
+}
+
+#[cfg(all(unix, feature = "llvm14"))]
+#[test]
+fn an_input_may_be_a_pipe() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("mkfifo pipe.ll; cat b.ll > pipe.ll & $shadefold pipe.ll -S --out-dir out").ok();
+    assert_eq!(sandbox.read("out/pipe.ll"), sandbox.run("b.ll").ok());
+}

@@ -17,6 +17,7 @@ fn an_unwritable_output_is_named() {
     sandbox.write("folder/file", "old");
     sandbox.run("a.spv -o absent/out").exits(1, &["cannot write absent/out", "No such file"]);
     sandbox.run("a.spv -o folder").exits(1, &["cannot write folder", "directory"]);
+    sandbox.run("a.spv -o absent/").exits(1, &["cannot write absent/", "directory"]);
     sandbox.run("a.spv --out-dir folder/file").exits(1, &["cannot write folder/file/a.spv"]);
     assert_eq!(sandbox.tree(""), ["a.spv", "b.ll", "folder/file"]);
 }

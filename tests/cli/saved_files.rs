@@ -29,9 +29,15 @@ fn argument_files_may_come_from_windows() {
     let sandbox = Sandbox::new();
     sandbox.write("mes shaders/flou é.spv", &*SPIRV);
     sandbox.write("flags.cfg", "\u{feff}-O # é\r\n--strip-debug");
-    sandbox.write("arguments", "\u{feff}mes shaders/flou é.spv\r\n\r\n-Oconfig=flags.cfg\r\n-o\r\nsortie é.spv");
-    sandbox.run("@arguments").ok();
-    assert_eq!(sandbox.read("sortie é.spv"), sandbox.run("a.spv -O --strip-debug").ok());
+    let arguments = "\u{feff}mes shaders/flou é.spv\r\n\r\n-Oconfig=flags.cfg\r\n-o\r\nsortie é.spv";
+    for saved in [arguments.into(), arguments.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()] {
+        sandbox.write("arguments", saved);
+        sandbox.write("sortie é.spv", "old");
+        sandbox.run("@arguments").ok();
+        assert_eq!(sandbox.read("sortie é.spv"), sandbox.run("a.spv -O --strip-debug").ok());
+    }
+    sandbox.write("arguments", b"caf\xe9.spv");
+    sandbox.run("@arguments").exits(2, &["arguments: ", "not UTF-8"]);
 }
 
 #[cfg(target_os = "linux")]
