@@ -1,4 +1,4 @@
-//! The reader of LLVM 3.7 bitcode.
+//! The reader of LLVM 3.7 bitcode, and the check of the layout of newer bitcode.
 
 #![no_main]
 

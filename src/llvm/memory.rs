@@ -121,7 +121,7 @@ impl Address {
     fn of_element(gep: Value, accessed: Type) -> Option<Self> {
         let indexed = gep.source_element_type()?;
         let element = gep.operands().skip(2).try_fold(indexed, |ty, index| match ty.kind() {
-            TypeKind::Struct => ty.fields().nth(index.as_int()? as usize),
+            TypeKind::Struct => ty.member(index.as_int()?),
             _ => ty.element(),
         })?;
         let is_number = accessed.int_width().or(accessed.float_width()).is_some_and(|width| (8..=64).contains(&width));

@@ -97,7 +97,8 @@ impl Type {
     pub(crate) fn member(self, index: u64) -> Option<Type> {
         match self.kind() {
             TypeKind::Array(length) | TypeKind::Vector(length) => self.element().filter(|_| index < length.into()),
-            _ => self.fields().nth(index as usize),
+            _ => (index < self.fields().len() as u64)
+                .then(|| Type::wrap(ffi!(LLVMStructGetTypeAtIndex(self.0, index as u32)))),
         }
     }
 
