@@ -115,7 +115,7 @@ fn a_broken_link_fails_the_run_only_if_it_may_have_led_to_shaders() {
     sandbox
         .shell("ln -s gone 'in/.#blur.hlsl'; $shadefold in --out-dir out")
         .exits(0, &["1 done, 0 failed, 1 skipped"]);
-    let line = "ln -s gone in/blur.spv; ln -s gone in/more; $shadefold in --out-dir out";
+    let line = "ln -s gone in/blur.spv; ln -s lost in/more; $shadefold in --out-dir out";
     sandbox.shell(line).exits(1, &["in/blur.spv: cannot read", "in/more: cannot read", "1 done, 2 failed"]);
 }
 

@@ -1,7 +1,7 @@
-//! Branches, switches and loops, with phis, early exits and unreachable blocks.
+//! Branches, switches and loops, with phis, early exits, unreachable blocks and irreducible flow.
 
 use super::expressions::PREDICATES;
-use super::{Builder, Term, Ty, lane_type, literal};
+use super::{Builder, Target, Term, Ty, lane_type, literal};
 
 /// A block that has yet to be written, and the edges into it so far.
 pub struct Join {
@@ -15,6 +15,7 @@ impl Builder {
     pub(super) fn construct(&mut self) {
         match self.rng.u8(..10) {
             0..=3 => self.conditional(),
+            4 if self.target == Target::Llvm => self.loop_with_two_entrances(),
             4 | 5 => self.counted_loop(),
             6 => self.switch(),
             _ if self.exits.is_empty() => self.conditional(),
@@ -133,6 +134,39 @@ impl Builder {
         let exit = self.edge_to(depth);
         self.line(format!("br i1 {condition}, label {exit}, label {next}"));
         self.start(&next);
+    }
+
+    /// Statements whose values end with them. Returns the block that they end in.
+    fn scoped_statements(&mut self) -> String {
+        let first = self.visible.len();
+        self.statements();
+        self.observe_unused(first);
+        self.leave_scope(first);
+        self.block.clone()
+    }
+
+    /// Irreducible flow, which DXIL forbids: a side road leads into the second half of a loop.
+    fn loop_with_two_entrances(&mut self) {
+        let [side, first, second, exit, early, late, next] =
+            ["b", "b", "b", "b", "t", "t", "t"].map(|it| self.name(it));
+        let (condition, before, mut targets) = (self.condition(), self.block.clone(), [&side, &first]);
+        self.rng.shuffle(&mut targets);
+        self.line(format!("br i1 {condition}, label {}, label {}", targets[0], targets[1]));
+        self.start(&side);
+        let side_end = self.scoped_statements();
+        self.line(format!("br label {second}"));
+        self.start(&first);
+        let phi = self.lines.len();
+        self.line(format!("{early} = phi i32 [ 0, {before} ]"));
+        let first_end = self.scoped_statements();
+        self.line(format!("br label {second}"));
+        self.start(&second);
+        self.line(format!("{late} = phi i32 [ 0, {side_end} ], [ {early}, {first_end} ]"));
+        self.line(format!("{next} = add i32 {late}, 1"));
+        self.lines[phi] += &format!(", [ {next}, {second} ]");
+        let again = self.temporary(format!("icmp ult i32 {next}, 3"));
+        self.line(format!("br i1 {again}, label {first}, label {exit}"));
+        self.start(&exit);
     }
 
     /// A loop of one to four trips that carries one value round.
