@@ -4,6 +4,8 @@
 //! encoded. On the way in, bitcode is decoded to the model and printed, so that one step, `text::parse`, puts 3.7 in
 //! LLVM 14's terms, and no damaged DXIL reaches LLVM's bitcode reader.
 
+#![forbid(unsafe_code)]
+
 mod bitcode;
 mod chains;
 mod container;

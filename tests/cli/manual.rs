@@ -1,7 +1,9 @@
-//! The help and the manual stay true to the command.
+//! The help and the manual stay true to the command and its code.
 
 use std::fs;
 use std::path::Path;
+
+use regex_lite::Regex;
 
 use crate::sandbox::Sandbox;
 
@@ -61,4 +63,27 @@ fn the_help_is_grouped_and_completions_know_the_passes() {
     let complete = "COMP_WORDS=(shadefold --merge-r); COMP_CWORD=1; _shadefold shadefold --merge-r shadefold";
     let offered = sandbox.shell(&format!(". ./completions; {complete}; echo ${{COMPREPLY[*]}}")).text();
     assert_eq!(offered, "--merge-return-loop --merge-return\n");
+}
+
+#[test]
+fn imports_point_down_the_table_of_parts() {
+    let part = Regex::new(r"`src/(\w+)(/|\.rs)`").unwrap();
+    let imported = Regex::new(r"\bcrate::(\{[^;]*\}|\w+)").unwrap();
+    let table = page("docs/architecture.md");
+    let first_cells = table.lines().filter_map(|row| row.strip_prefix("| ")?.split('|').next());
+    let rows: Vec<Vec<_>> = first_cells.map(|cell| part.captures_iter(cell).collect()).collect();
+    let mut files = 0;
+    for (index, row) in rows.iter().enumerate() {
+        let above: Vec<&str> = rows[..index].iter().flatten().map(|part| &part[1]).collect();
+        let roots = row.iter().map(|part| Path::new(env!("CARGO_MANIFEST_DIR")).join(part[0].trim_matches('`')));
+        let paths = roots.flat_map(walkdir::WalkDir::new).map(|entry| entry.unwrap().into_path());
+        for path in paths.filter(|path| path.extension().is_some_and(|kind| kind == "rs")) {
+            for import in imported.captures_iter(&fs::read_to_string(&path).unwrap()) {
+                let mut names = import[1].split(|character: char| !character.is_alphanumeric() && character != '_');
+                assert!(!names.any(|name| above.contains(&name)), "{} uses {}", path.display(), &import[0]);
+            }
+            files += 1;
+        }
+    }
+    assert!(files > 100, "the table leads to only {files} files");
 }
