@@ -1,12 +1,12 @@
 //! Compiles the rewrite rules to a matcher, builds the C++ shim and links LLVM.
 
-#[path = "build/emit.rs"]
+#[path = "build/emit/mod.rs"]
 mod emit;
 #[path = "build/link.rs"]
 mod link;
 #[path = "build/platform.rs"]
 mod platform;
-// The prover reads what the tables do not need.
+// The prover reads what the matcher does not need.
 #[allow(dead_code)]
 #[path = "build/rules/mod.rs"]
 mod rules;
@@ -30,8 +30,8 @@ fn main() -> ExitCode {
 fn run() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed={RULES}");
-    let tables = emit::tables(&rules::load(Path::new(RULES))?);
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), tables)?;
+    let matcher = emit::source(&rules::load(Path::new(RULES))?);
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), matcher)?;
     link::llvm()?;
     Ok(())
 }

@@ -56,6 +56,9 @@ const QUERIES: &[Operator] = operators! {
     "f>b": "is-power-of-two";
 };
 
+const COMMUTING: &str = "add mul and or xor umin umax smin smax mad eq ne both either fadd fmul fmin fmax fmad \
+                         uadd-overflow sadd-overflow umul-overflow smul-overflow uadd-carry umul-high";
+
 const FLAGS: [&str; 9] = ["nuw", "nsw", "exact", "nnan", "ninf", "nsz", "arcp", "contract", "reassoc"];
 
 /// Marks a comparison that was written with its operands exchanged.
@@ -82,5 +85,15 @@ pub fn mirror(name: &str) -> Option<&'static Operator> {
 impl Operator {
     pub fn arity(&self) -> usize {
         self.signature.len() - 2
+    }
+
+    /// Whether the first two operands may be exchanged.
+    pub fn commutes(&self) -> bool {
+        COMMUTING.split_whitespace().any(|name| name == self.name)
+    }
+
+    /// Conversions have none.
+    pub fn has_fast_flags(&self) -> bool {
+        self.signature.contains('f') && !self.signature.contains(['i', 'g'])
     }
 }

@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 
 use super::driver::Combiner;
 use super::graph::{Flags, Shape, State, Type, Use, Value};
-use super::matcher::{Planned, Rewrite, Term, needed};
+use super::matcher::{Planned, Rewrite, Term};
 use crate::analysis::place::{self, Before};
 
-type Values = SmallVec<[Value; 8]>;
+pub(super) type Values = SmallVec<[Value; 8]>;
 
 impl Combiner<'_> {
     /// Replaces `root` as planned. The new instructions also dominate `anchor`, and the twins that they take over.
@@ -24,8 +24,7 @@ impl Combiner<'_> {
             self.replace_by_step(name, root, new, is_approximate);
             return;
         };
-        let needed = needed(&rewrite.plan, rewrite.result);
-        let plan = || rewrite.plan.iter().enumerate().filter(|&(index, _)| needed[index]);
+        let plan = || rewrite.plan.iter().enumerate();
         let twins = plan().filter_map(|(_, planned)| planned.twin);
         let existing = plan().flat_map(|(_, planned)| &planned.operands).filter_map(|&operand| match operand {
             Term::Existing(value) => Some(value),
@@ -37,22 +36,16 @@ impl Combiner<'_> {
             self.drop_promises_below(root);
         }
 
-        let mut made: SmallVec<[Value; 32]> = SmallVec::from_elem(root, rewrite.plan.len());
-        let mut fresh = Values::new();
+        let mut made = Values::new();
         for (index, planned) in plan() {
-            let operands: Values = planned.operands.iter().map(|&operand| self.value_of(operand, &made)).collect();
-            if index == top && !is_approximate && self.can_reuse(root, planned, &operands) {
+            let mut operands = Values::new();
+            planned.operands.iter().for_each(|&operand| operands.push(self.value_of(operand, &made)));
+            made.push(if index == top && !is_approximate && self.can_reuse(root, planned, &operands) {
                 self.modify(root, planned.shape.flags, &operands);
+                root
             } else {
-                made[index] = self.insert_planned(
-                    position,
-                    planned,
-                    &operands,
-                    planned.twin.filter(|_| index != top).unwrap_or(root),
-                    &mut fresh,
-                );
-            }
-            fresh.push(made[index]);
+                self.insert(position, planned.shape, &operands, planned.twin.filter(|_| index != top).unwrap_or(root))
+            });
         }
         for (index, planned) in plan() {
             if let Some(twin) = planned.twin {
@@ -62,7 +55,7 @@ impl Combiner<'_> {
         if made[top] != root {
             self.replace(root, made[top], is_approximate);
         }
-        self.visit_next(&fresh);
+        self.visit_next(&made);
     }
 
     pub(super) fn position_replacing(
@@ -76,19 +69,37 @@ impl Combiner<'_> {
 
     pub(super) fn insert(&mut self, position: Before<Value>, shape: Shape, operands: &[Value], origin: Value) -> Value {
         let value = self.graph.insert(position, shape, operands, origin);
-        self.knowledge.admit(self.graph);
+        self.admit();
         value
     }
 
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let value = self.graph.constant(ty, bits);
-        self.knowledge.admit(self.graph);
+        self.admit();
         value
+    }
+
+    /// Takes note of the values that were added to the graph.
+    #[inline]
+    pub(super) fn admit(&mut self) {
+        self.knowledge.admit(self.graph);
+        self.agenda.admit(self.graph);
+    }
+
+    pub(super) fn set_operand(&mut self, user: Value, index: usize, operand: Value) {
+        self.graph.set_operand(user, index, operand);
+        self.agenda.unsettle(user);
+    }
+
+    pub(super) fn set_flags(&mut self, value: Value, flags: Flags) {
+        self.graph.set_flags(value, flags);
+        self.agenda.unsettle(value);
     }
 
     /// Replaces `old` with a value that is available there, if the step may fire. Says whether any use changed.
     pub(super) fn replace_by_step(&mut self, name: &'static str, old: Value, new: Value, is_approximate: bool) -> bool {
         if !self.may_fire(name) || !self.graph.uses(old).any(|operand| self.accepts(operand, new)) {
+            self.agenda.retry(old);
             return false;
         }
         self.record(name);
@@ -107,12 +118,14 @@ impl Combiner<'_> {
         let uses: SmallVec<[Use; 16]> = self.graph.uses(old).collect();
         for operand in uses {
             if self.accepts(operand, new) {
-                self.graph.set_operand(operand.user, operand.index, new);
+                self.set_operand(operand.user, operand.index, new);
                 self.visit_later(operand.user);
             }
         }
         if self.is_dead(old) {
             self.erase(old, if is_approximate { State::Approximated(new) } else { State::Replaced(new) });
+        } else {
+            self.agenda.retry(old);
         }
     }
 
@@ -125,12 +138,12 @@ impl Combiner<'_> {
         let old: Values = self.graph.operands(value).collect();
         let is_same = old.as_slice() == operands;
         let kept = if is_same { self.graph.shape(value).flags } else { Flags::empty() };
-        self.graph.set_flags(value, kept | flags);
+        self.set_flags(value, kept | flags);
         for (index, &operand) in operands.iter().enumerate().filter(|&(index, &operand)| old[index] != operand) {
-            self.graph.set_operand(value, index, operand);
+            self.set_operand(value, index, operand);
         }
         if !is_same {
-            self.release(old.into_vec());
+            self.release(old);
         }
     }
 
@@ -142,7 +155,7 @@ impl Combiner<'_> {
     }
 
     /// Looks at values that have lost a use.
-    pub(super) fn release(&mut self, mut values: Vec<Value>) {
+    pub(super) fn release(&mut self, mut values: Values) {
         while let Some(value) = values.pop() {
             if self.is_dead(value) {
                 values.extend(self.graph.operands(value));
@@ -172,20 +185,6 @@ impl Combiner<'_> {
             && graph.operands(root).zip(operands).all(|(old, &new)| graph.ty(old) == graph.ty(new))
     }
 
-    fn insert_planned(
-        &mut self,
-        at: Before<Value>,
-        planned: &Planned,
-        operands: &[Value],
-        origin: Value,
-        fresh: &mut Values,
-    ) -> Value {
-        let Some(pair) = planned.shape.op.pair() else { return self.insert(at, planned.shape, operands, origin) };
-        let pair = self.insert(at, Shape::new(pair, Type::PAIR), operands, origin);
-        fresh.push(pair);
-        self.insert(at, planned.shape, &[pair], origin)
-    }
-
     fn value_of(&mut self, term: Term, made: &[Value]) -> Value {
         match term {
             Term::Existing(value) => value,
@@ -203,7 +202,7 @@ impl Combiner<'_> {
                 continue;
             }
             if flags.intersects(Flags::POISON) {
-                self.graph.set_flags(user, flags - Flags::POISON);
+                self.set_flags(user, flags - Flags::POISON);
             }
             let is_partly_read = self.demanded.get(user.index()).is_some_and(|&bits| bits != u64::MAX);
             if is_partly_read && !std::mem::replace(&mut self.relaxed[user.index()], true) {

@@ -2,28 +2,25 @@
 //!
 //! A sweep visits the instructions in dominator order, under the conditions of the branches above them. What a rewrite
 //! makes is visited at once. What it disturbs behind the sweep goes on a worklist, which is drained afterwards with no
-//! conditions assumed. The last sweep changes nothing, so a second run finds nothing either.
+//! conditions assumed. Later sweeps visit only what the agenda says. The last one changes nothing, so a second run finds nothing either.
 
-use super::graph::{Flags, Graph, Op, Value};
+use super::agenda::Agenda;
+use super::graph::{Flags, Graph, Value};
 use super::host::Host;
 use super::knowledge::{Knowledge, demand};
-use super::matcher::{Kind, Matcher, RULES, Rule, Settings};
+use super::matcher::{Matcher, Settings};
 use super::steps::{self, Memory};
-use super::surroundings::{Change, Surroundings};
 use super::{Function, Options, Statistics};
 use crate::analysis::{BlockIndex, Cfg};
 
 /// Rewrites allowed for each value. Real code needs about one; running out means that two rules undo each other.
 const FUEL_PER_VALUE: usize = 32;
 
-const FIRST_LATE_SWEEP: usize = 2;
-
+/// When an instruction is visited.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
-    /// The sweep will come to it.
-    Ahead,
-    Visited,
-    Queued,
+enum Turn {
+    InSweep,
+    OnWorklist,
 }
 
 pub(super) struct Combiner<'a> {
@@ -37,27 +34,27 @@ pub(super) struct Combiner<'a> {
     pub(super) demanded: Vec<u64>,
     /// Instructions whose users have lost their poison flags in this sweep.
     pub(super) relaxed: Vec<bool>,
+    pub(super) agenda: Agenda,
     statistics: &'a mut Statistics,
     fuel: usize,
     edits: usize,
-    sweeps: usize,
-    surroundings: Surroundings,
-    progress: Vec<Progress>,
-    /// Made or changed at the point that the sweep has reached.
+    /// Made or changed at the instruction that is being visited.
     fresh: Vec<Value>,
-    worklist: Vec<Value>,
+}
+
+/// What the last sweep knew.
+#[derive(Default)]
+struct LastSweep {
+    demanded: Vec<u64>,
+    /// For each block, a digest of what was assumed there.
+    contexts: Vec<u64>,
 }
 
 impl<'a> Combiner<'a> {
     pub(super) fn new<'f: 'a>(function: Function<'f>, options: &'a Options, statistics: &'a mut Statistics) -> Self {
         let Function { graph, cfg, dominators, host } = function;
-        let is_disabled = |name: &str| options.disabled_rules.iter().any(|disabled| disabled == name);
-        let is_off = |rule: &Rule| {
-            rule.needs_strong && !options.strong || rule.kind != Kind::Expansion && is_disabled(rule.name)
-        };
-        let disabled = RULES.iter().map(is_off).collect();
         Self {
-            settings: Settings { options, semantics: host.semantics(), dominators, disabled, is_late: false },
+            settings: Settings { options, semantics: host.semantics(), dominators, is_late: false },
             fuel: FUEL_PER_VALUE * (graph.value_count() + 8),
             graph,
             cfg,
@@ -68,11 +65,8 @@ impl<'a> Combiner<'a> {
             relaxed: Vec::new(),
             statistics,
             edits: 0,
-            sweeps: 0,
-            surroundings: Surroundings::default(),
-            progress: Vec::new(),
+            agenda: Agenda::default(),
             fresh: Vec::new(),
-            worklist: Vec::new(),
         }
     }
 
@@ -84,15 +78,17 @@ impl<'a> Combiner<'a> {
 
     pub(super) fn combine(&mut self) {
         let entering = sole_entering_edges(self.cfg);
+        let mut last = LastSweep { demanded: Vec::new(), contexts: vec![0; self.cfg.block_count()] };
         loop {
-            self.progress = vec![Progress::Ahead; self.graph.value_count()];
             let edits = self.edits;
+            self.agenda.begin_sweep(self.graph);
             self.erase_dead_code();
-            self.sweep(&entering);
-            while let Some(value) = self.worklist.pop() {
-                self.settle(value, u64::MAX);
+            self.sweep(&entering, &mut last);
+            while let Some(value) = self.agenda.next_queued() {
+                self.visit(value, None, Turn::OnWorklist);
+                self.visit_fresh(Turn::OnWorklist);
             }
-            if self.settings.is_late && self.edits == edits {
+            if std::mem::replace(&mut self.settings.is_late, true) && self.edits == edits {
                 break;
             }
         }
@@ -100,7 +96,8 @@ impl<'a> Combiner<'a> {
     }
 
     pub(super) fn lower_foreign_pairs(&mut self) {
-        self.knowledge.reset(self.graph);
+        self.agenda.begin_sweep(self.graph);
+        self.knowledge.begin_sweep(self.graph, self.cfg);
         for &block in self.settings.dominators.preorder() {
             for value in self.graph.instructions(block).collect::<Vec<_>>() {
                 if self.graph.is_erased(value) {
@@ -114,19 +111,19 @@ impl<'a> Combiner<'a> {
                     }
                 }
             }
+            self.knowledge.finish_block(block);
         }
     }
 
-    fn sweep(&mut self, entering: &[Option<(BlockIndex, usize)>]) {
+    fn sweep(&mut self, entering: &[Option<(BlockIndex, usize)>], last: &mut LastSweep) {
         let dominators = self.settings.dominators;
-        self.sweeps += 1;
-        self.settings.is_late = self.sweeps >= FIRST_LATE_SWEEP;
-        tracing::debug!(sweep = self.sweeps, edits = self.edits);
+        tracing::debug!(edits = self.edits, "sweep");
         if self.settings.is_late {
-            self.demanded = demand::demanded_bits(self.graph, dominators, self.cfg.block_count());
+            let demanded = demand::demanded_bits(self.graph, dominators, self.cfg.block_count());
+            last.demanded = std::mem::replace(&mut self.demanded, demanded);
+            self.relaxed = vec![false; self.graph.value_count()];
         }
-        self.knowledge.reset(self.graph);
-        self.relaxed = vec![false; self.graph.value_count()];
+        self.knowledge.begin_sweep(self.graph, self.cfg);
         let mut scopes: Vec<(BlockIndex, usize)> = Vec::new();
         for &block in dominators.preorder() {
             while let Some((_, mark)) = scopes.pop_if(|(above, _)| !dominators.dominates(*above, block)) {
@@ -136,70 +133,92 @@ impl<'a> Combiner<'a> {
             if let Some((from, position)) = entering[block as usize] {
                 self.knowledge.assume_edge(self.graph, from, position);
             }
-            self.sweep_block(block);
+            self.sweep_block(block, last);
+            self.knowledge.finish_block(block);
         }
         self.knowledge.retract(0);
     }
 
-    fn sweep_block(&mut self, block: BlockIndex) {
+    fn sweep_block(&mut self, block: BlockIndex, last: &mut LastSweep) {
+        let context = self.knowledge.context();
+        let assumes_otherwise = std::mem::replace(&mut last.contexts[block as usize], context) != context;
         let mut cursor = self.graph.first(block);
         while let Some(value) = cursor {
             if !self.graph.is_erased(value) {
-                self.settle(value, self.demanded.get(value.index()).copied().unwrap_or(u64::MAX));
+                let demanded = self.demanded.get(value.index());
+                if self.agenda.reach(value) || assumes_otherwise {
+                    self.visit(value, demanded.copied(), Turn::InSweep);
+                } else if !self.agenda.note_demand(value, true) || demanded != last.demanded.get(value.index()) {
+                    self.visit_for_demand(value, demanded.copied().unwrap_or(u64::MAX));
+                }
+                self.visit_fresh(Turn::InSweep);
                 self.forward_memory(value);
-                self.settle_fresh();
             }
             cursor = self.graph.next(value);
         }
         self.memory.clear();
     }
 
-    /// Visits an instruction, and then what that makes.
-    fn settle(&mut self, value: Value, demanded: u64) {
-        self.visit(value, demanded);
-        self.settle_fresh();
-    }
-
-    fn settle_fresh(&mut self) {
+    #[inline]
+    fn visit_fresh(&mut self, turn: Turn) {
         while let Some(value) = self.fresh.pop() {
-            self.visit(value, u64::MAX);
+            self.visit(value, None, turn);
         }
     }
 
-    fn visit(&mut self, value: Value, demanded: u64) {
-        *self.progress_of(value) = Progress::Visited;
+    fn visit(&mut self, value: Value, demanded: Option<u64>, turn: Turn) {
         if self.graph.is_erased(value) {
             return;
         }
         self.normalise_operands(value);
-        self.knowledge.learn(self.graph, self.cfg, value);
-        let op = self.graph.op(value);
-        let change = self.surroundings.change(self.graph, &self.knowledge, value, demanded);
-        // What becomes of a phi or a pair depends on more than its operands.
-        let is_known = change != Change::Any && op != Op::Phi && op.wrapping().is_none();
-        let is_done = match change {
-            _ if !is_known => self.simplify(value, demanded),
-            Change::None => self.sweeps != FIRST_LATE_SWEEP,
-            _ => self.replace_known_value(value, demanded),
-        };
-        if is_done || !op.is_arithmetic() {
+        if self.knowledge.learn(self.graph, self.cfg, value) {
+            self.agenda.unsettle(value);
+        }
+        if turn == Turn::InSweep {
+            self.agenda.pass_unrest_on(self.graph, value, !self.settings.is_late);
+            self.agenda.note_demand(value, demanded.is_some());
+        }
+        let demanded = demanded.unwrap_or(u64::MAX);
+        if !self.simplify(value, demanded) {
+            self.apply_rules(value, demanded, false);
+        }
+    }
+
+    /// Tries only what waits for a late sweep, or reads which bits are demanded.
+    fn visit_for_demand(&mut self, value: Value, demanded: u64) {
+        if demanded == u64::MAX || !self.replace_known_value(value, demanded) {
+            self.apply_rules(value, demanded, true);
+        }
+    }
+
+    fn apply_rules(&mut self, value: Value, demanded: u64, only_late: bool) {
+        if !self.graph.op(value).is_arithmetic() {
             return;
         }
-        let found = self.matcher(value).find(demanded, is_known);
+        let mut matcher = self.matcher(value);
+        let (found, has_read_uses) = (matcher.find(demanded, only_late), matcher.has_read_uses);
+        drop(matcher);
+        let edits = self.edits;
         if let Some((rule, rewrite)) = found.filter(|(rule, _)| self.may_fire(rule.name)) {
             self.rewrite(rule.name, value, value, &rewrite, rule.reads_demand);
         }
+        let is_revisited = self.edits != edits && self.fresh.contains(&value);
+        if has_read_uses && !is_revisited {
+            self.agenda.retry(value);
+        }
     }
 
-    pub(super) fn matcher(&self, root: Value) -> Matcher<'_> {
+    #[inline]
+    pub(super) fn matcher(&mut self, root: Value) -> Matcher<'_> {
         Matcher::new(self.graph, &self.knowledge, self.host, &self.settings, root)
     }
 
+    #[inline]
     pub(super) fn may_fire(&self, name: &str) -> bool {
         let options = self.settings.options;
         self.fuel > 0
             && options.rewrite_limit.is_none_or(|limit| self.statistics.rewrites < limit)
-            && !options.disabled_rules.iter().any(|disabled| disabled == name)
+            && !options.disables(name)
     }
 
     pub(super) fn record(&mut self, name: &'static str) {
@@ -216,18 +235,9 @@ impl<'a> Combiner<'a> {
 
     /// For an instruction anywhere, whose operands or users have changed.
     pub(super) fn visit_later(&mut self, value: Value) {
-        let is_reachable = self.graph.block(value).is_some_and(|block| self.settings.dominators.is_reachable(block));
-        if is_reachable && *self.progress_of(value) == Progress::Visited {
-            *self.progress_of(value) = Progress::Queued;
-            self.worklist.push(value);
+        if self.graph.block(value).is_some_and(|block| self.settings.dominators.is_reachable(block)) {
+            self.agenda.queue(value);
         }
-    }
-
-    fn progress_of(&mut self, value: Value) -> &mut Progress {
-        if self.progress.len() <= value.index() {
-            self.progress.resize(self.graph.value_count(), Progress::Visited);
-        }
-        &mut self.progress[value.index()]
     }
 }
 

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod agenda;
 mod apply;
 mod driver;
 pub(crate) mod fold;
@@ -14,7 +15,6 @@ mod knowledge;
 mod matcher;
 mod options;
 pub(crate) mod steps;
-mod surroundings;
 
 pub(crate) use options::{Options, Statistics};
 

@@ -1,6 +1,6 @@
 //! What the caller may ask of the combiner, and what it reports.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -16,11 +16,18 @@ pub(crate) struct Options {
     pub(crate) rewrite_limit: Option<u64>,
 }
 
+impl Options {
+    #[inline]
+    pub(super) fn disables(&self, rule: &str) -> bool {
+        !self.disabled_rules.is_empty() && self.disabled_rules.iter().any(|disabled| disabled == rule)
+    }
+}
+
 /// Counts for one module, summed over its functions and passes.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Statistics {
     pub(crate) rewrites: u64,
-    pub(crate) rewrites_by_rule: BTreeMap<&'static str, u64>,
+    pub(crate) rewrites_by_rule: FxHashMap<&'static str, u64>,
 }
 
 impl Statistics {
@@ -32,7 +39,7 @@ impl Statistics {
     /// The few rules that fired most.
     pub(super) fn busiest(&self) -> Vec<&'static str> {
         let mut rules: Vec<_> = self.rewrites_by_rule.keys().copied().collect();
-        rules.sort_by_key(|rule| std::cmp::Reverse(self.rewrites_by_rule[rule]));
+        rules.sort_by_key(|rule| (std::cmp::Reverse(self.rewrites_by_rule[rule]), *rule));
         rules.truncate(4);
         rules
     }

@@ -63,7 +63,7 @@ impl<'a> Run<'a> {
         self.verify(subject, &mut unverified)?;
 
         self.report.instructions_after = subject.instruction_count();
-        self.report.rewrites = statistics.rewrites_by_rule;
+        self.report.rewrites = statistics.rewrites_by_rule.into_iter().collect();
         tracing::info!(
             before = self.report.instructions_before,
             after = self.report.instructions_after,

@@ -21,6 +21,25 @@ pub(super) fn fold(op: Op, ty: Type, operands: &[Constant]) -> Option<u64> {
     Some(bits & mask(ty.width()))
 }
 
+/// `unary` for one operation, which the compiled rules name by its position in `Op::ALL`.
+#[inline]
+pub(in crate::combine) fn unary_as<const OP: usize>(a: u64, from: u32, to: u32) -> u64 {
+    unary(const { Op::ALL[OP] }, a, from).expect("the operation takes one integer") & mask(to)
+}
+
+/// `binary` for one operation.
+#[inline]
+pub(in crate::combine) fn binary_as<const OP: usize>(a: u64, b: u64, width: u32) -> Option<u64> {
+    binary(const { Op::ALL[OP] }, a, b, width).map(|bits| bits & mask(width))
+}
+
+/// `binary_as` for an operation that is never undefined.
+#[inline]
+pub(in crate::combine) fn total_as<const OP: usize>(a: u64, b: u64, width: u32) -> u64 {
+    binary_as::<OP>(a, b, width).expect("the operation is defined everywhere")
+}
+
+#[inline(always)]
 fn unary(op: Op, a: u64, width: u32) -> Option<u64> {
     let leading_zeros = |bits: u64| u64::from(bits.leading_zeros() - (64 - width));
     let from_top = |bits: u64| if bits == 0 { u64::MAX } else { leading_zeros(bits) };
@@ -41,8 +60,8 @@ fn unary(op: Op, a: u64, width: u32) -> Option<u64> {
 }
 
 /// The result may have bits above `width`.
-#[inline]
-pub(in crate::combine) fn binary(op: Op, a: u64, b: u64, width: u32) -> Option<u64> {
+#[inline(always)]
+fn binary(op: Op, a: u64, b: u64, width: u32) -> Option<u64> {
     let (x, y) = (signed(a, width), signed(b, width));
     let (wide_x, wide_y, product) = (i128::from(x), i128::from(y), u128::from(a) * u128::from(b));
     let wraps_signed = |exact: i128| u64::from(exact != signed(exact as u64, width).into());

@@ -6,7 +6,9 @@ mod integer;
 pub(super) mod tests;
 
 pub(crate) use float::{encode as float_bits, significand_digits};
-pub(super) use integer::binary;
+pub(super) use integer::{binary_as, total_as, unary_as};
+
+use smallvec::SmallVec;
 
 use super::graph::{Op, Type};
 use super::host::Semantics;
@@ -29,4 +31,19 @@ pub(crate) fn fold(op: Op, ty: Type, operands: &[Constant], semantics: &Semantic
         _ if (Op::Uitofp..=Op::Tanh).contains(&op) => float::fold(op, ty, operands, semantics),
         _ => integer::fold(op, ty, operands),
     }
+}
+
+/// Like `fold`, for operands of which some may have no known bits.
+#[inline]
+pub(super) fn fold_values(
+    op: Op,
+    ty: Type,
+    operands: impl Iterator<Item = (Type, Option<u64>)>,
+    semantics: &Semantics,
+) -> Option<u64> {
+    let mut constants = SmallVec::<[Constant; 4]>::new();
+    for (ty, bits) in operands {
+        constants.push(Constant { ty, bits: bits? });
+    }
+    fold(op, ty, &constants, semantics)
 }

@@ -4,6 +4,7 @@
 //! block's list, so that the host can tell where the new ones belong.
 
 mod composite;
+mod draft;
 mod edit;
 mod op;
 mod order;
@@ -120,6 +121,12 @@ impl Graph {
         Self { nodes, slots, blocks: vec![empty; block_count], constants, composites }
     }
 
+    /// Makes room for about so many instructions, with their constants and what rewrites add.
+    pub(crate) fn reserve(&mut self, instructions: usize) {
+        self.nodes.reserve(instructions * 3);
+        self.slots.reserve(instructions * 5);
+    }
+
     pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {
         if let Some(&known) = self.constants.get(&(ty, bits)) {
             return known;
@@ -187,6 +194,10 @@ impl Graph {
 impl Graph {
     pub(crate) fn value_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.nodes.capacity()
     }
 
     pub(crate) fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {

@@ -12,7 +12,8 @@ macro_rules! operations {
         }
 
         impl Op {
-            pub(crate) const COUNT: usize = [$(Op::$name),*].len();
+            pub(crate) const ALL: &[Self] = &[$(Op::$name),*];
+            pub(crate) const COUNT: usize = Self::ALL.len();
         }
     };
 }
@@ -194,10 +195,19 @@ impl Op {
     }
 
     #[inline]
-    pub(crate) fn is_commutative(self) -> bool {
+    pub(crate) const fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | And | Or | Xor | Umin | Umax | Smin | Smax | Eq | Ne | Fadd | Fmul | Fmin | Fmax)
             || matches!(self, UaddPair | SaddPair | UmulPair | SmulPair | UmulWide)
+    }
+
+    /// Whether the first two inputs may be exchanged, also of a pair's half or of a product with a sum.
+    #[inline]
+    pub(crate) const fn exchanges_inputs(self) -> bool {
+        match self.pair() {
+            Some(pair) => pair.is_commutative(),
+            None => self.is_commutative() || matches!(self, Self::Mad | Self::Fmad | Self::Both | Self::Either),
+        }
     }
 
     pub(crate) fn is_division(self) -> bool {
@@ -233,7 +243,7 @@ impl Op {
 
     /// For the second half of a pair, that pair.
     #[inline]
-    pub(crate) fn pair(self) -> Option<Self> {
+    pub(crate) const fn pair(self) -> Option<Self> {
         Some(match self {
             Self::UaddOverflow | Self::UaddCarry => Self::UaddPair,
             Self::SaddOverflow => Self::SaddPair,

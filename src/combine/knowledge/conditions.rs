@@ -22,6 +22,23 @@ pub(super) fn of_edge(graph: &Graph, cfg: &Cfg, from: BlockIndex, to: BlockIndex
     }
 }
 
+/// The facts of `value`, which is not undef, where `condition` has this truth.
+#[inline]
+pub(super) fn given(
+    graph: &Graph,
+    condition: Value,
+    truth: bool,
+    value: Value,
+    facts: impl Fn(Value) -> Facts,
+) -> Facts {
+    let Some(outcomes) = outcomes(graph, condition, truth) else { return facts(value) };
+    match (graph.operand(condition, 0), graph.operand(condition, 1)) {
+        (left, right) if left == value => facts(value).given(outcomes, &facts(right)),
+        (left, right) if right == value => facts(value).given(outcomes.mirrored(), &facts(left)),
+        _ => facts(value),
+    }
+}
+
 /// An instruction that inverts every bit of `value`.
 pub(super) fn complement(graph: &Graph, value: Value) -> Option<Value> {
     let all = mask(graph.ty(value).width());
@@ -57,20 +74,6 @@ impl Knowledge {
         if let Some(bits) = bits {
             let tested = graph.operand(terminator, 0);
             self.assume(graph, tested, Facts::exactly(graph.ty(tested).width(), bits), DEPTH);
-        }
-    }
-
-    /// The facts of `value` where `condition` has this truth.
-    pub(super) fn given(&self, graph: &Graph, condition: Value, truth: bool, value: Value) -> Facts {
-        let facts = self.facts(value);
-        let Some(outcomes) = outcomes(graph, condition, truth).filter(|_| self.purity(value) != Purity::MayBeUndef)
-        else {
-            return *facts;
-        };
-        match (graph.operand(condition, 0), graph.operand(condition, 1)) {
-            (left, right) if left == value => facts.given(outcomes, self.facts(right)),
-            (left, right) if right == value => facts.given(outcomes.mirrored(), self.facts(left)),
-            _ => *facts,
         }
     }
 

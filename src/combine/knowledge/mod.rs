@@ -27,6 +27,10 @@ pub(super) enum Purity {
 pub(super) struct Knowledge {
     facts: Vec<Facts>,
     purity: Vec<Purity>,
+    /// What may be undef, as far as can be told without a visit.
+    tainted: Vec<bool>,
+    /// For each block, whether this sweep is done with it.
+    finished: Vec<bool>,
     /// How the first value may stand to the second, which has the higher number.
     relations: FxHashMap<(Value, Value), Outcomes>,
     /// With the `context` before each.
@@ -41,24 +45,35 @@ enum Undo {
 }
 
 impl Knowledge {
-    /// Forgets all, so that a sweep sees what a first one would.
-    pub(super) fn reset(&mut self, graph: &Graph) {
-        self.facts.clear();
-        self.purity.clear();
+    /// From here on, a phi sees what it would in a first sweep: nothing of the blocks that are still to come.
+    pub(super) fn begin_sweep(&mut self, graph: &Graph, cfg: &Cfg) {
+        self.facts.reserve(graph.capacity().saturating_sub(self.facts.len()));
         self.admit(graph);
-        let mut tainted: Vec<Value> =
-            graph.values().filter(|&value| self.purity(value) == Purity::MayBeUndef).collect();
-        while let Some(value) = tainted.pop() {
-            for user in graph.users(value).filter(|&user| !graph.shape(user).flags.contains(Flags::SETTLED)) {
-                if std::mem::replace(&mut self.purity[user.index()], Purity::MayBeUndef) != Purity::MayBeUndef {
-                    tainted.push(user);
-                }
+        self.finished = vec![false; cfg.block_count()];
+        self.tainted = vec![false; graph.value_count()];
+        let is_source =
+            |&value: &Value| own_purity(graph.op(value), graph.shape(value).flags) == Some(Purity::MayBeUndef);
+        let mut pending: Vec<Value> = graph.values().filter(is_source).collect();
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut self.tainted[value.index()], true) {
+                pending.extend(graph.users(value).filter(|&user| !graph.shape(user).flags.contains(Flags::SETTLED)));
             }
         }
     }
 
+    pub(super) fn finish_block(&mut self, block: BlockIndex) {
+        self.finished[block as usize] = true;
+    }
+
     /// Gives the values that were made since the last call what is safe to say without a visit.
+    #[inline]
     pub(super) fn admit(&mut self, graph: &Graph) {
+        if self.facts.len() < graph.value_count() {
+            self.admit_new(graph);
+        }
+    }
+
+    fn admit_new(&mut self, graph: &Graph) {
         for value in graph.values_from(self.facts.len()) {
             let shape = graph.shape(value);
             let is_tainted = |operand: Value| self.purity.get(operand.index()) == Some(&Purity::MayBeUndef);
@@ -89,16 +104,18 @@ impl Knowledge {
         self.purity[value.index()]
     }
 
-    /// Computes what is known about an instruction from its operands.
-    pub(super) fn learn(&mut self, graph: &Graph, cfg: &Cfg, value: Value) {
+    /// Computes what is known about an instruction from its operands, and says whether that is news.
+    pub(super) fn learn(&mut self, graph: &Graph, cfg: &Cfg, value: Value) -> bool {
         let shape = graph.shape(value);
         let operand = |position| *self.facts(graph.input(value, position));
         let facts = match shape.op {
             _ if !shape.ty.is_int() => Facts::unknown(shape.ty.width()),
             Op::Phi => self.of_phi(graph, cfg, value),
             Op::Select => {
-                let arm =
-                    |position, truth| self.given(graph, graph.operand(value, 0), truth, graph.operand(value, position));
+                let arm = |position, truth| match graph.operand(value, position) {
+                    arm if self.purity(arm) == Purity::MayBeUndef => *self.facts(arm),
+                    arm => conditions::given(graph, graph.operand(value, 0), truth, arm, |it| *self.facts(it)),
+                };
                 arm(1, true).union(&arm(2, false))
             }
             op if op.outcomes().is_some() || op.pair().is_some() => {
@@ -117,9 +134,13 @@ impl Knowledge {
             let is_modelled = shape.op != Op::Opaque && shape.op != Op::Load;
             let own =
                 if is_modelled && !transfer::may_poison(shape, operand) { Purity::Fixed } else { Purity::MayBePoison };
-            graph.operands(value).map(|operand| self.purity(operand)).fold(own, Ord::max)
+            let of_operand =
+                |operand| if shape.op == Op::Phi { self.purity_so_far(graph, operand) } else { self.purity(operand) };
+            graph.operands(value).map(of_operand).fold(own, Ord::max)
         });
+        let is_news = (self.facts[value.index()], self.purity[value.index()]) != (facts, purity);
         (self.facts[value.index()], self.purity[value.index()]) = (facts, purity);
+        is_news
     }
 
     /// The answer to a comparison or an overflow test.
@@ -146,10 +167,29 @@ impl Knowledge {
     fn of_phi(&self, graph: &Graph, cfg: &Cfg, phi: Value) -> Facts {
         let block = graph.block(phi).expect("a phi is in a block");
         let on_edge = |(input, from): (Value, BlockIndex)| match conditions::of_edge(graph, cfg, from, block) {
-            Some((condition, truth)) => self.given(graph, condition, truth, input),
-            None => *self.facts(input),
+            Some((condition, truth)) if self.purity_so_far(graph, input) != Purity::MayBeUndef => {
+                conditions::given(graph, condition, truth, input, |value| self.facts_so_far(graph, value))
+            }
+            _ => self.facts_so_far(graph, input),
         };
         graph.incoming(phi).map(on_edge).reduce(|a, b| a.union(&b)).unwrap_or(Facts::unknown(graph.ty(phi).width()))
+    }
+
+    fn is_ahead(&self, graph: &Graph, value: Value) -> bool {
+        graph.block(value).is_some_and(|block| !self.finished[block as usize])
+    }
+
+    fn facts_so_far(&self, graph: &Graph, value: Value) -> Facts {
+        if self.is_ahead(graph, value) { Facts::unknown(graph.ty(value).width()) } else { *self.facts(value) }
+    }
+
+    fn purity_so_far(&self, graph: &Graph, value: Value) -> Purity {
+        if !self.is_ahead(graph, value) {
+            return self.purity(value);
+        }
+        let is_tainted = self.tainted.get(value.index()).is_none_or(|&is_tainted| is_tainted);
+        let otherwise = if is_tainted { Purity::MayBeUndef } else { Purity::MayBePoison };
+        own_purity(graph.op(value), graph.shape(value).flags).unwrap_or(otherwise)
     }
 }
 

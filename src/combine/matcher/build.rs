@@ -1,13 +1,10 @@
 //! Plans one instruction: folds or simplifies it, finds it in the function, or spells it in a form that the target holds.
 
-use smallvec::SmallVec;
-
-use super::index::{INDEX, Table};
-use super::pattern::{commuting, is_undefined};
-use super::{Matcher, Planned, Term, Terms};
+use super::index::{Among, INDEX, Table};
+use super::{Entry, Matcher};
 use crate::analysis::Effect;
 use crate::analysis::place::{self, Before};
-use crate::combine::fold::{self, Constant};
+use crate::combine::fold;
 use crate::combine::graph::{Flags, Op, Shape, Type, Value};
 use crate::combine::knowledge::Purity;
 
@@ -18,82 +15,98 @@ pub(in crate::combine) const SEARCHED_USES: u32 = 16;
 const LONGEST_PLAN: usize = 96;
 
 impl Matcher<'_> {
-    pub(super) fn build(&mut self, op: Op, flags: Flags, ty: Type, mut operands: Terms) -> Option<Term> {
+    pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.graph.draft(Shape { detail: bits, ..Shape::new(Op::Constant, ty) }, &[])
+    }
+
+    pub(super) fn build(&mut self, op: Op, flags: Flags, ty: Type, operands: &mut [Value]) -> Option<Value> {
         let Some(op) = resizing(op, self.ty(operands[0]), ty) else { return Some(operands[0]) };
-        if let Some(bits) = self.known_result(op, ty, &operands) {
-            return Some(Term::Constant(Constant { ty, bits }));
+        if let Some(bits) = self.known_result(op, ty, operands) {
+            return Some(self.constant(ty, bits));
         }
-        if self.plan.len() == LONGEST_PLAN || !self.are_legal_operands(op, ty, &operands) {
+        if self.plan.len() >= LONGEST_PLAN || !self.are_legal_operands(op, ty, operands) {
             return None;
         }
-        let flags = put_constant_right(op, flags, &mut operands);
-        let is_same = |other: &Planned| (other.shape.op, other.shape.ty) == (op, ty) && other.operands == operands;
-        if let Some(index) = self.plan.iter().position(|other| is_same(other) && other.shape.flags == flags) {
-            return Some(Term::Planned(index));
+        let shape = Shape::new(op, ty).with(self.put_constant_right(op, flags, operands));
+        let is_same = |draft| *self.graph.shape(draft) == shape && self.has_inputs(draft, operands.iter().copied());
+        if let Some(entry) = self.plan.iter().find(|entry| entry.is_offered && is_same(entry.draft)) {
+            return Some(entry.draft);
         }
 
-        // The entry stays in the plan only while it is the answer, so that the search above finds nothing else.
-        let index = self.plan.len();
+        self.has_read_uses = true;
+        let draft = self.plan_draft(shape, operands);
+        let (index, tables) = (self.plan.len() - 1, &INDEX[op as usize]);
         let operand_type = self.ty(operands[usize::from(matches!(op, Op::Select | Op::Fcmp))]);
-        self.plan.push(Planned { shape: Shape::new(op, ty).with(flags), operands, twin: None });
-        let other = match self.rewritten(&INDEX.simplifications[op as usize], index) {
+        let other = match self.rewritten(&tables.rewrites, Among::Eager, draft) {
             Some(simpler) => Some(simpler),
-            None if !self.holds(op, operand_type) => self.rewritten(&INDEX.expansions[op as usize], index),
+            None if !self.holds(op, operand_type) => self.rewritten(&tables.expansions, Among::All, draft),
             None => match self.existing(index) {
-                None => return Some(Term::Planned(index)),
+                None => return Some(draft),
                 existing => existing,
             },
         };
-        self.plan[index].shape.op = Op::Opaque;
+        self.plan[index].is_offered = false;
         other
     }
 
-    fn rewritten(&mut self, table: &Table, index: usize) -> Option<Term> {
-        let Shape { op, ty, .. } = self.plan[index].shape;
-        let found = self.first_match(table, Term::Planned(index), op, &mut |matcher, rule, frame| {
-            matcher.evaluate(&rule.result, frame).filter(|&result| matcher.ty(result) == ty)
-        });
-        found.map(|(_, result)| result)
+    /// The half of a pair brings its pair along.
+    fn plan_draft(&mut self, shape: Shape, operands: &[Value]) -> Value {
+        let pair = shape.op.pair().map(|pair| [self.plan_draft(Shape::new(pair, Type::PAIR), operands)]);
+        let draft = self.graph.draft(shape, pair.as_ref().map_or(operands, |pair| pair));
+        self.plan.push(Entry { draft, is_offered: true, twin: None });
+        draft
     }
 
-    fn known_result(&self, op: Op, ty: Type, operands: &[Term]) -> Option<u64> {
-        match operands.iter().map(|operand| operand.constant()).collect::<Option<SmallVec<[_; 4]>>>() {
-            Some(constants) => fold::fold(op, ty, &constants, &self.settings.semantics),
-            None => (ty.width() == 1).then(|| self.decide(op, operands))?.map(u64::from),
+    fn rewritten(&mut self, table: &Table, among: Among, draft: Value) -> Option<Value> {
+        self.first_match(table, among, draft, &self.key(draft)?).map(|(_, result)| result)
+    }
+
+    fn known_result(&self, op: Op, ty: Type, operands: &[Value]) -> Option<u64> {
+        match *operands {
+            _ if operands.iter().all(|&operand| self.is_constant(operand)) => fold::fold_values(
+                op,
+                ty,
+                operands.iter().map(|&it| (self.ty(it), self.bits(it))),
+                &self.settings.semantics,
+            ),
+            [a, b] if ty.width() == 1 => self.decide(op, a, b).map(u64::from),
+            _ => None,
         }
     }
 
-    fn are_legal_operands(&self, op: Op, ty: Type, operands: &[Term]) -> bool {
+    fn are_legal_operands(&self, op: Op, ty: Type, operands: &[Value]) -> bool {
         let (selector, values) = operands.split_at(matches!(op, Op::Fcmp | Op::Ucmp | Op::Scmp).into());
-        let has_predicate = op != Op::Fcmp
-            || selector[0]
-                .constant()
-                .is_some_and(|it| matches!(it.bits, 0 | 15) || self.host.holds_float_predicate(it.bits));
+        let is_held = |outcomes| matches!(outcomes, 0 | 15) || self.host.holds_float_predicate(outcomes);
+        let has_predicate = op != Op::Fcmp || self.bits(selector[0]).is_some_and(is_held);
         // A select of pointers or handles may be rearranged, but never made from anything else.
         let may_select = !matches!(ty, Type::Other(_)) || self.graph.op(self.root) == Op::Select;
         has_predicate
             && may_select
-            && !is_undefined(op, operands)
-            && values.iter().all(|&operand| self.op(operand) != Op::Undef && self.ty(operand).lanes() == ty.lanes())
+            && !operands.get(1).is_some_and(|&second| self.is_undefined(op, second))
+            && values
+                .iter()
+                .all(|&operand| self.graph.op(operand) != Op::Undef && self.ty(operand).lanes() == ty.lanes())
     }
 
     /// An instruction that already computes a planned one and is available at the root. One that the root dominates
     /// becomes the planned instruction's twin instead.
-    fn existing(&mut self, index: usize) -> Option<Term> {
-        let (graph, dominators, root) = (self.graph, self.settings.dominators, self.root);
-        let Planned { shape, ref operands, .. } = self.plan[index];
-        let known =
-            operands.iter().filter_map(|&operand| if let Term::Existing(value) = operand { Some(value) } else { None });
-        let rarest =
-            known.min_by_key(|&value| graph.use_count(value)).filter(|&it| graph.use_count(it) <= SEARCHED_USES)?;
-        let freedoms = |flags: Flags| flags & (Flags::POISON | Flags::FAST);
+    fn existing(&mut self, index: usize) -> Option<Value> {
+        let (graph, dominators, root) = (&*self.graph, self.settings.dominators, self.root);
+        let draft = self.plan[index].draft;
+        // What reads a planned instruction cannot exist yet.
+        let mut known = graph.inputs(draft).filter(|&operand| !self.is_constant(operand));
+        let rarest = known.clone().min_by_key(|&value| graph.use_count(value))?;
+        if graph.use_count(rarest) > SEARCHED_USES || known.any(|operand| self.is_draft(operand)) {
+            return None;
+        }
+        let (shape, freedoms) = (graph.shape(draft), |flags: Flags| flags & (Flags::POISON | Flags::FAST));
         let mut twin = None;
-        for other in graph.users(rarest).filter(|&other| other != root && self.computes(other, &self.plan[index])) {
+        for other in graph.users(rarest).filter(|&other| other != root && self.computes(other, draft)) {
             let flags = graph.shape(other).flags;
             if place::is_available(graph, dominators, other, Before(root)) {
                 let flags_hold = !flags.intersects(Flags::FAST) && self.knowledge.purity(other) == Purity::Fixed;
                 if flags_hold || shape.flags.contains(freedoms(flags)) {
-                    return Some(Term::Existing(other));
+                    return Some(other);
                 }
             } else if shape.effect == Effect::Pure
                 && flags.contains(freedoms(shape.flags))
@@ -107,17 +120,30 @@ impl Matcher<'_> {
     }
 
     /// Flags aside.
-    pub(super) fn computes(&self, value: Value, planned: &Planned) -> bool {
-        let Shape { op, ty, .. } = *self.graph.shape(value);
-        if (op, ty) != (planned.shape.op, planned.shape.ty) || self.graph.block(value).is_none() {
-            return false;
+    #[inline]
+    pub(super) fn computes(&self, value: Value, draft: Value) -> bool {
+        let (graph, op) = (&*self.graph, self.graph.op(draft));
+        let exchanged = || [1, 0].map(|index| graph.input(draft, index)).into_iter().chain(graph.inputs(draft).skip(2));
+        graph.op(value) == op
+            && graph.ty(value) == graph.ty(draft)
+            && graph.block(value).is_some()
+            && (self.has_inputs(value, graph.inputs(draft))
+                || op.exchanges_inputs() && self.has_inputs(value, exchanged()))
+    }
+
+    fn has_inputs(&self, value: Value, wanted: impl Iterator<Item = Value>) -> bool {
+        self.graph.inputs(value).zip(wanted).all(|(a, b)| self.are_same(a, b))
+    }
+
+    fn put_constant_right(&self, op: Op, flags: Flags, operands: &mut [Value]) -> Flags {
+        let [left, right] = [0, 1].map(|position| operands.get(position).is_some_and(|&it| self.is_constant(it)));
+        match op.exchanges_inputs() {
+            true if left && !right => operands.swap(0, 1),
+            false if op.outcomes().is_some() && left => return flags | Flags::MIRRORED,
+            false if right => return flags - Flags::MIRRORED,
+            _ => {}
         }
-        let mut operands: Terms = self.graph.inputs(value).map(|input| self.term(input)).collect();
-        operands == planned.operands
-            || commuting(op).is_some_and(|first| {
-                operands.swap(first, first + 1);
-                operands == planned.operands
-            })
+        flags
     }
 }
 
@@ -131,15 +157,4 @@ fn resizing(op: Op, from: Type, to: Type) -> Option<Op> {
         _ => return Some(op),
     };
     (from != to).then_some(if from.width() < to.width() { wider } else { narrower })
-}
-
-fn put_constant_right(op: Op, flags: Flags, operands: &mut [Term]) -> Flags {
-    let [left, right] = [0, 1].map(|position| operands.get(position).is_some_and(|it| it.constant().is_some()));
-    match commuting(op) {
-        Some(_) if left && !right => operands.swap(0, 1),
-        None if op.outcomes().is_some() && left => return flags | Flags::MIRRORED,
-        None if right => return flags - Flags::MIRRORED,
-        _ => {}
-    }
-    flags
 }

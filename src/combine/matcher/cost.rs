@@ -1,8 +1,8 @@
 //! Weighs the instructions that a rewrite makes against those that it lets die.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::{Matcher, Term, needed};
+use super::{Entry, Matcher};
 use crate::combine::graph::{Flags, Op, Value};
 
 /// No pattern is larger, so more deaths need not be counted.
@@ -10,40 +10,40 @@ const COUNTED_DEATHS: usize = 12;
 
 impl Matcher<'_> {
     /// Whether replacing the root with `result` is a change, and adds at most `growth` instructions.
-    pub(super) fn is_worthwhile(&self, result: Term, growth: i8) -> bool {
-        let top = match result {
-            Term::Planned(index) => &self.plan[index],
+    pub(super) fn is_worthwhile(&self, result: Value, growth: i8) -> bool {
+        let (graph, root) = (&*self.graph, self.root);
+        if !self.is_draft(result) || self.is_constant(result) {
             // The validator rejects undef as the operand of most instructions.
-            _ => return result != Term::Existing(self.root) && self.op(result) != Op::Undef,
-        };
-        if self.computes(self.root, top) {
-            return !self.graph.shape(self.root).flags.contains(top.shape.flags & Flags::POISON);
+            return result != root && graph.op(result) != Op::Undef;
         }
-        let mut made = 0;
-        let mut kept = SmallVec::<[Term; 16]>::new();
-        for (planned, _) in self.plan.iter().zip(needed(&self.plan, result)).filter(|(_, needed)| *needed) {
-            made += isize::from(planned.twin.is_none()) + isize::from(planned.shape.op.pair().is_some());
-            kept.extend_from_slice(&planned.operands);
+        if self.computes(root, result) {
+            return !self.has(root, graph.shape(result).flags & Flags::POISON);
         }
-        if kept.contains(&Term::Existing(self.root)) {
+        let needed = self.needed(result);
+        if self.is_kept(root, &needed) {
             return false;
         }
-        let dying = self.dying(&kept);
+        let (made, growth) = (needed.iter().filter(|entry| entry.twin.is_none()).count() as isize, isize::from(growth));
+        let dying = self.dying(&needed);
         // Trading work in an earlier block for work here would sink it, perhaps into a loop.
-        let nearby = dying.iter().filter(|&&value| self.graph.block(value) == self.graph.block(self.root)).count();
-        made <= dying.len() as isize + isize::from(growth) && made <= nearby as isize + isize::from(growth.max(0))
+        let nearby = dying.iter().filter(|&&value| graph.block(value) == graph.block(root)).count();
+        made <= dying.len() as isize + growth && made <= nearby as isize + growth.max(0)
+    }
+
+    fn is_kept(&self, value: Value, needed: &[Entry]) -> bool {
+        needed.iter().any(|entry| self.graph.operands(entry.draft).any(|operand| operand == value))
     }
 
     /// The root, and what only the dying use.
-    fn dying(&self, kept: &[Term]) -> SmallVec<[Value; 16]> {
-        let graph = self.graph;
-        let mut dying: SmallVec<[Value; 16]> = smallvec![self.root];
-        let mut released = SmallVec::<[Value; 32]>::new();
+    fn dying(&self, needed: &[Entry]) -> SmallVec<[Value; 16]> {
+        let graph = &*self.graph;
+        let (mut dying, mut released) = (SmallVec::<[Value; 16]>::new(), SmallVec::<[Value; 32]>::new());
+        dying.push(self.root);
         let mut next = 0;
         while next < dying.len().min(COUNTED_DEATHS) {
             for operand in graph.operands(dying[next]) {
                 let op = graph.op(operand);
-                if !(op.is_arithmetic() || op.wrapping().is_some()) || kept.contains(&Term::Existing(operand)) {
+                if !(op.is_arithmetic() || op.wrapping().is_some()) || self.is_kept(operand, needed) {
                     continue;
                 }
                 released.push(operand);

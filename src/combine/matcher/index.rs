@@ -2,119 +2,104 @@
 
 use std::sync::LazyLock;
 
-use super::program::{Kind, RULES, Rule, Step};
+use super::program::{KEYED, Kind, RULES, Rule};
 use crate::combine::graph::Op;
 
-/// How many operands the index looks at.
-pub(super) const KEYED: usize = 3;
+/// Indexed by the root's operation.
+pub(super) static INDEX: LazyLock<Vec<Tables>> = LazyLock::new(index);
 
-pub(super) static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
-
-/// Each list is indexed by the root's operation.
-pub(super) struct Index {
-    pub(super) rewrites: Vec<Table>,
-    /// The rewrites that wait for the second sweep, or read which bits are demanded.
-    pub(super) late_rewrites: Vec<Table>,
-    /// The eager rewrites.
-    pub(super) simplifications: Vec<Table>,
-    pub(super) expansions: Vec<Table>,
+#[derive(Default)]
+pub(super) struct Tables {
+    pub(super) rewrites: Table,
+    pub(super) expansions: Table,
     /// What the root may be seen as, and the rules that say when.
-    pub(super) views: Vec<Vec<(Op, Table)>>,
+    pub(super) views: Vec<(Op, Table)>,
 }
 
 /// Rules in the order of their files.
 #[derive(Default)]
-pub(super) struct Table(Vec<Chunk>);
+pub(super) struct Table(pub(super) Vec<Chunk>);
 
-/// Up to 64 rules, each a bit in the sets.
-struct Chunk {
-    rules: Vec<u16>,
-    accepting: [[u64; Op::COUNT]; KEYED],
+/// Which rules of a table to try.
+#[derive(Clone, Copy)]
+pub(super) enum Among {
+    All,
+    /// All but those that gain nothing where every bit is read.
+    Exact,
+    Late,
+    LateAndExact,
+    Eager,
 }
 
-impl Index {
-    fn new() -> Self {
-        let tables = || std::iter::repeat_with(Table::default).take(Op::COUNT).collect();
-        let views = std::iter::repeat_with(Vec::new).take(Op::COUNT).collect();
-        let mut index = Self {
-            rewrites: tables(),
-            late_rewrites: tables(),
-            simplifications: tables(),
-            expansions: tables(),
-            views,
+/// Up to 64 rules, each a bit in the sets.
+pub(super) struct Chunk {
+    pub(super) rules: Vec<&'static Rule>,
+    /// Indexed by `Among`.
+    groups: [u64; 5],
+    exchanged_too: u64,
+    taking_anything: [u64; KEYED],
+    taking: [[u64; KEYED]; Op::COUNT],
+}
+
+fn index() -> Vec<Tables> {
+    let mut index: Vec<Tables> = std::iter::repeat_with(Tables::default).take(Op::COUNT).collect();
+    for rule in RULES {
+        let Tables { rewrites, expansions, views } = &mut index[rule.root as usize];
+        let table = match rule.kind {
+            Kind::Rewrite => rewrites,
+            Kind::Expansion => expansions,
+            Kind::View(shown) => {
+                let position = views.iter().position(|(op, _)| *op == shown).unwrap_or(views.len());
+                views.resize_with(views.len().max(position + 1), || (shown, Table::default()));
+                &mut views[position].1
+            }
         };
-        let seen_as: Vec<(Op, Op)> = RULES
-            .iter()
-            .filter(|rule| rule.kind == Kind::View)
-            .filter_map(|rule| Some((rule.root(), rule.built()?)))
-            .collect();
-        for (number, rule) in (0..).zip(RULES) {
-            let root = rule.root() as usize;
-            let table = match (rule.kind, rule.built()) {
-                (Kind::View, Some(view)) => {
-                    let views = &mut index.views[root];
-                    let position = views.iter().position(|(op, _)| *op == view).unwrap_or(views.len());
-                    views.resize_with(views.len().max(position + 1), || (view, Table::default()));
-                    &mut views[position].1
-                }
-                (Kind::Expansion, _) => &mut index.expansions[root],
-                _ => {
-                    if rule.is_late {
-                        index.late_rewrites[root].add(number, rule, &seen_as);
-                    }
-                    if rule.is_eager {
-                        index.simplifications[root].add(number, rule, &seen_as);
-                    }
-                    &mut index.rewrites[root]
-                }
-            };
-            table.add(number, rule, &seen_as);
+        if table.0.last().is_none_or(|chunk| chunk.rules.len() == 64) {
+            table.0.push(Chunk::new());
         }
-        index
+        table.0.last_mut().expect("one was just added").add(rule);
+    }
+    index
+}
+
+impl Chunk {
+    fn new() -> Self {
+        let (rules, groups, exchanged_too, taking_anything) = Default::default();
+        Self { rules, groups, exchanged_too, taking_anything, taking: [[0; KEYED]; Op::COUNT] }
+    }
+
+    fn add(&mut self, rule: &'static Rule) {
+        let position = self.rules.len();
+        let bit = |is_member: bool| u64::from(is_member) << position;
+        self.rules.push(rule);
+        for (group, is_member) in [
+            (Among::All, true),
+            (Among::Exact, !rule.reads_demand),
+            (Among::Late, rule.is_late),
+            (Among::LateAndExact, rule.is_late && !rule.reads_demand),
+            (Among::Eager, rule.is_eager),
+        ] {
+            self.groups[group as usize] |= bit(is_member);
+        }
+        self.exchanged_too |= bit(rule.is_exchanged_too);
+        for (operand, taken) in rule.operands.iter().enumerate() {
+            self.taking_anything[operand] |= bit(taken.is_empty());
+            taken.iter().for_each(|&op| self.taking[op as usize][operand] |= bit(true));
+        }
+    }
+
+    /// The rules that take these operands as they stand, and those that take them with the first two exchanged.
+    #[inline]
+    pub(super) fn candidates(&self, [a, b, c]: [Op; KEYED], among: Among) -> (u64, u64) {
+        let taking = |op: Op, operand: usize| self.taking[op as usize][operand] | self.taking_anything[operand];
+        let wanted = self.groups[among as usize] & taking(c, 2);
+        (wanted & taking(a, 0) & taking(b, 1), wanted & self.exchanged_too & taking(b, 0) & taking(a, 1))
     }
 }
 
 impl Table {
-    fn add(&mut self, number: u16, rule: &Rule, seen_as: &[(Op, Op)]) {
-        if self.0.last().is_none_or(|chunk| chunk.rules.len() == 64) {
-            self.0.push(Chunk { rules: Vec::new(), accepting: [[0; Op::COUNT]; KEYED] });
-        }
-        let chunk = self.0.last_mut().expect("one was just added");
-        let bit = 1 << chunk.rules.len();
-        chunk.rules.push(number);
-        for (register, sets) in (1..).zip(&mut chunk.accepting) {
-            let root_has_it =
-                rule.steps[1..].iter().all(|step| !matches!(step, Step::Open { to, .. } if *to <= register));
-            let wanted = rule.steps.iter().filter(|_| root_has_it).find_map(|step| match *step {
-                Step::Open { from, op, .. } if from == register => Some(op),
-                Step::IsConstant(at) | Step::IsInteger(at, _) if at == register => Some(Op::Constant),
-                _ => None,
-            });
-            match wanted {
-                None => sets.iter_mut().for_each(|set| *set |= bit),
-                Some(op) => {
-                    let sources = seen_as.iter().filter(|(_, view)| *view == op).map(|(source, _)| *source);
-                    sources.chain([op]).for_each(|op| sets[op as usize] |= bit);
-                }
-            }
-        }
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// The positions in `RULES` of the rules that accept these operands.
-    pub(super) fn candidates(&self, [a, b, c]: [Op; KEYED], commutes: bool) -> impl Iterator<Item = usize> {
-        self.0.iter().flat_map(move |chunk| {
-            let [first, second, third] = &chunk.accepting;
-            let exchanged = if commutes { first[b as usize] & second[a as usize] } else { 0 };
-            let mut set = (first[a as usize] & second[b as usize] | exchanged) & third[c as usize];
-            std::iter::from_fn(move || {
-                let rule = chunk.rules.get(set.trailing_zeros() as usize)?;
-                set &= set - 1;
-                Some(usize::from(*rule))
-            })
-        })
+    #[inline]
+    pub(super) fn has_any(&self, among: Among) -> bool {
+        self.0.iter().any(|chunk| chunk.groups[among as usize] != 0)
     }
 }

@@ -1,242 +1,193 @@
-//! Matches one pattern, going back to try the other order of operands that commute.
+//! Tries a table's rules on a value, and gives their compiled patterns what they call.
 
-use super::index::{INDEX, KEYED, Table};
-use super::program::{Expression, RULES, Rule, Step};
-use super::{Matcher, Term, Terms};
+use super::Matcher;
+use super::index::{Among, INDEX, Table};
+use super::program::{KEYED, Kind, Rule};
 use crate::analysis::facts::mask;
-use crate::combine::graph::{Flags, Op, Type};
-
-const REGISTERS: usize = 20;
+use crate::combine::graph::{Flags, Op, Shape, Type, Value};
 
 /// The integer widths at which rules are proved, as a set of bits from width 1 up.
 const PROVED_WIDTHS: u64 = 1 | 1 << 7 | 1 << 15 | 1 << 31 | 1 << 63;
 
-pub(super) struct Frame {
-    pub(super) registers: [Term; REGISTERS],
-    pub(super) floats: FloatFlags,
+/// A node's first operands and their operations. The node itself fills in for those that it lacks.
+#[derive(Clone, Copy)]
+pub(super) struct Key {
+    node: Value,
+    operands: [Value; KEYED],
+    ops: [Op; KEYED],
 }
 
-/// The fast-math flags of the float operations that were matched.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct FloatFlags {
-    /// What all of them have.
-    shared: Option<Flags>,
-    any_precise: bool,
-    any_relaxed: bool,
-}
-
-impl FloatFlags {
-    fn of(op: Op, flags: Flags) -> Self {
-        let shared = op.is_float_arithmetic().then_some(flags & Flags::FAST);
-        let any_precise = shared.is_some_and(|flags| flags.is_empty());
-        Self { shared, any_precise, any_relaxed: shared.is_some() && !any_precise }
-    }
-
+impl Matcher<'_> {
+    /// `None` for an operation that no rule may touch.
     #[inline]
-    fn and(self, other: Self) -> Self {
-        if other.shared.is_none() {
-            return self;
-        }
-        Self {
-            shared: other.shared.map(|flags| flags & self.shared.unwrap_or(flags)),
-            any_precise: self.any_precise || other.any_precise,
-            any_relaxed: self.any_relaxed || other.any_relaxed,
-        }
+    pub(super) fn key(&self, node: Value) -> Option<Key> {
+        let mut inputs = self.graph.inputs(node);
+        let operands = [(); KEYED].map(|()| inputs.next().unwrap_or(node));
+        let ops = operands.map(|operand| self.graph.op(operand));
+        (!self.is_undefined(self.graph.op(node), operands[1])).then_some(Key { node, operands, ops })
     }
 
-    /// What a new float operation may have.
-    pub(super) fn shared(self) -> Flags {
-        self.shared.unwrap_or_default()
-    }
-}
-
-/// A value, seen as one operation.
-#[derive(Clone, Debug)]
-pub(super) struct Opened {
-    operands: Terms,
-    flags: Flags,
-    floats: FloatFlags,
-}
-
-/// Turns a match into an outcome, or declines so that the search goes on.
-type Finish<'f, 'a, T> = &'f mut dyn FnMut(&mut Matcher<'a>, &'static Rule, &Frame) -> Option<T>;
-
-impl<'a> Matcher<'a> {
-    /// Tries the rules of `table` on `root`, seen as `op`.
-    pub(super) fn first_match<T>(
+    /// Tries the rules of `table` on `value`, which the key's node shows as their operation.
+    #[inline]
+    pub(super) fn first_match(
         &mut self,
         table: &Table,
-        root: Term,
-        op: Op,
-        finish: Finish<'_, 'a, T>,
-    ) -> Option<(&'static Rule, T)> {
-        if table.is_empty() {
-            return None;
-        }
-        // Most roots meet no rule, which the index tells before their operands are gathered.
-        let (key, mut opened): ([Op; KEYED], _) = match root {
-            Term::Existing(value) if self.graph.op(value) == op => {
-                let mut inputs = self.graph.inputs(value);
-                (std::array::from_fn(|_| inputs.next().map_or(Op::Opaque, |input| self.graph.op(input))), None)
-            }
-            _ => {
-                let opened = self.open(root, op)?;
-                (std::array::from_fn(|at| opened.operands.get(at).map_or(Op::Opaque, |&it| self.op(it))), Some(opened))
-            }
-        };
-        let mut frame = None;
-        let is_all_demanded = self.demanded == u64::MAX;
-        for number in table.candidates(key, commuting(op) == Some(0)) {
-            let rule = &RULES[number];
-            if self.settings.disabled[number] && !self.forced || rule.reads_demand && is_all_demanded {
-                continue;
-            }
-            let opened = match &mut opened {
-                Some(opened) => opened,
-                unopened => unopened.insert(self.open(root, op)?),
-            };
-            let frame =
-                frame.get_or_insert_with(|| Frame { registers: [root; REGISTERS], floats: FloatFlags::default() });
-            frame.floats = FloatFlags::default();
-            if let Some(outcome) = self.enter(rule, rule.steps, opened, frame, finish) {
-                return Some((rule, outcome));
+        among: Among,
+        value: Value,
+        key: &Key,
+    ) -> Option<(&'static Rule, Value)> {
+        for chunk in &table.0 {
+            let (straight, exchanged) = chunk.candidates(key.ops, among);
+            if straight | exchanged != 0
+                && let Some(found) = self.first_of(&chunk.rules, straight, exchanged, value, key)
+            {
+                return Some(found);
             }
         }
         None
     }
 
-    /// Sees `term` as `op`, directly or through a view.
-    pub(super) fn open(&mut self, term: Term, op: Op) -> Option<Opened> {
-        let own = self.op(term);
-        if own != op {
-            let (_, table) = INDEX.views[own as usize].iter().find(|(view, _)| *view == op)?;
-            return self.view(term, op, table);
-        }
-        let (operands, flags): (Terms, _) = match term {
-            Term::Existing(value) => {
-                let mut operands = Terms::new();
-                self.graph.inputs(value).for_each(|input| operands.push(self.term(input)));
-                (operands, self.graph.shape(value).flags)
-            }
-            Term::Planned(index) => (self.plan[index].operands.clone(), self.plan[index].shape.flags),
-            Term::Constant(_) => return None,
-        };
-        (!is_undefined(op, &operands)).then(|| Opened { operands, flags, floats: FloatFlags::of(op, flags) })
-    }
-
-    fn view(&mut self, term: Term, op: Op, table: &Table) -> Option<Opened> {
-        if let Term::Existing(value) = term {
-            let earlier = self.seen.iter().find(|seen| (seen.0, seen.1) == (value, op));
-            if earlier.is_some() || self.refused.contains(&(value, op)) {
-                return earlier.map(|(.., opened)| opened.clone());
-            }
-        }
-        let found = self.first_match(table, term, self.op(term), &mut |matcher, rule, frame| {
-            let Expression::Build(_, flags, _, operands) = rule.result else { return None };
-            let operands = matcher.evaluate_all(operands, frame)?;
-            Some(Opened { operands, flags: flags | frame.floats.shared(), floats: frame.floats })
-        });
-        let opened = found.map(|(_, opened)| opened);
-        match (term, &opened) {
-            (Term::Existing(value), Some(opened)) => self.seen.push((value, op, opened.clone())),
-            (Term::Existing(value), None) => self.refused.push((value, op)),
-            _ => {}
-        }
-        opened
-    }
-
-    /// Goes on from an `Open` step, the first of `steps`, whose value is `opened`.
-    fn enter<T>(
+    fn first_of(
         &mut self,
-        rule: &'static Rule,
-        steps: &'static [Step],
-        opened: &Opened,
-        frame: &mut Frame,
-        finish: Finish<'_, 'a, T>,
-    ) -> Option<T> {
-        let [Step::Open { op, flags, to, is_ordered, .. }, rest @ ..] = steps else { return None };
-        let (to, floats) = (usize::from(*to), frame.floats.and(opened.floats));
-        // What a rule builds is precise if any part was. A part that it keeps might not be.
-        let mixes_precision =
-            self.settings.semantics.marks_precise && floats.any_precise && floats.any_relaxed && rule.built().is_none();
-        if !opened.flags.contains(*flags) || mixes_precision {
-            return None;
-        }
-        match opened.operands[..] {
-            [a, b] => (frame.registers[to], frame.registers[to + 1]) = (a, b),
-            ref operands => frame.registers[to..][..operands.len()].copy_from_slice(operands),
-        }
-        frame.floats = floats;
-        self.run(rule, rest, frame, finish).or_else(|| {
-            let first = to + commuting(*op).filter(|_| !is_ordered)?;
-            frame.registers.swap(first, first + 1);
-            frame.floats = floats;
-            self.run(rule, rest, frame, finish)
-        })
-    }
-
-    #[inline]
-    fn run<T>(
-        &mut self,
-        rule: &'static Rule,
-        steps: &'static [Step],
-        frame: &mut Frame,
-        finish: Finish<'_, 'a, T>,
-    ) -> Option<T> {
-        for (position, step) in steps.iter().enumerate() {
-            if let Step::Open { from, op, .. } = *step {
-                let opened = self.open(frame.registers[usize::from(from)], op)?;
-                return self.enter(rule, &steps[position..], &opened, frame, finish);
+        rules: &[&'static Rule],
+        straight: u64,
+        exchanged: u64,
+        value: Value,
+        &Key { node, operands: [a, b, c], .. }: &Key,
+    ) -> Option<(&'static Rule, Value)> {
+        let (mut left, planned) = (straight | exchanged, self.plan.len());
+        while let Some(&rule) = rules.get(left.trailing_zeros() as usize) {
+            let bit = left & left.wrapping_neg();
+            left ^= bit;
+            if self.is_disabled(rule) {
+                continue;
             }
-            if !self.passes(rule, step, frame) {
-                return None;
+            let mut attempt =
+                |set: u64, operands| (set & bit != 0).then(|| (rule.apply)(self, value, node, operands))?;
+            if let Some(result) = attempt(straight, [a, b, c]).or_else(|| attempt(exchanged, [b, a, c])) {
+                return Some((rule, result));
             }
-        }
-        let planned = self.plan.len();
-        finish(self, rule, frame).or_else(|| {
             self.plan.truncate(planned);
-            None
-        })
+        }
+        None
     }
 
     #[inline]
-    fn passes(&mut self, rule: &Rule, step: &Step, frame: &Frame) -> bool {
-        let at = |register: &u8| frame.registers[usize::from(*register)];
-        match step {
-            Step::IsConstant(register) => at(register).constant().is_some(),
-            Step::IsInteger(register, value) => {
-                at(register).constant().is_some_and(|found| found.bits == *value as u64 & mask(found.ty.width()))
-            }
-            Step::Equals(register, expression) => self.evaluate(expression, frame) == Some(at(register)),
-            Step::Same(a, b) => at(a) == at(b),
-            Step::SameType(a, b) => self.ty(at(a)) == self.ty(at(b)),
-            Step::IsInt(register, wanted) => matches!(self.ty(at(register)), Type::Int { width, .. }
-                if if *wanted == 0 { PROVED_WIDTHS >> (width - 1) & 1 == 1 } else { *wanted == width.into() }),
-            Step::IsFloat(register, wanted) => {
-                matches!(self.ty(at(register)), Type::Float { width, .. } if *wanted == 0 || *wanted == width.into())
-            }
-            Step::Lacks(flags) => match at(&0) {
-                Term::Existing(root) => !self.graph.shape(root).flags.contains(*flags),
-                _ => false,
-            },
-            Step::IsViewed => self.op(at(&0)) != rule.root(),
-            Step::Require(condition) => self.truth(condition, frame) == Some(true),
-            Step::Open { .. } => unreachable!("`run` opens"),
+    fn is_disabled(&self, rule: &Rule) -> bool {
+        self.settings.options.disables(rule.name) && rule.kind != Kind::Expansion && !self.forced
+    }
+
+    /// The node that shows `value` as `op`: itself, or a view. `sources` are the operations that can be so shown.
+    #[inline]
+    pub(super) fn open(&mut self, value: Value, op: Op, sources: &[Op]) -> Option<Value> {
+        let own = self.graph.op(value);
+        if own == op {
+            let may_be_undefined = op.is_division() || op.is_shift();
+            (!(may_be_undefined && self.is_undefined(op, self.graph.operand(value, 1)))).then_some(value)
+        } else if sources.len() > 1 && sources.contains(&own) {
+            self.view(value, op)
+        } else {
+            None
         }
     }
-}
 
-/// The first of two neighbouring operands that may be exchanged.
-#[inline]
-pub(super) fn commuting(op: Op) -> Option<usize> {
-    let is_product = matches!(op, Op::Mad | Op::Fmad);
-    (op.pair().unwrap_or(op).is_commutative() || is_product || matches!(op, Op::Both | Op::Either)).then_some(0)
-}
+    fn view(&mut self, value: Value, op: Op) -> Option<Value> {
+        if let Some(&(.., known)) = self.views.iter().find(|known| (known.0, known.1) == (value, op)) {
+            return known;
+        }
+        let (_, table) = INDEX[self.graph.op(value) as usize].views.iter().find(|(shown, _)| *shown == op)?;
+        let node = self.first_match(table, Among::All, value, &self.key(value)?).map(|(_, node)| node);
+        self.views.push((value, op, node));
+        node
+    }
 
-/// A division by zero or an oversized shift. Shipped shaders have both, so no rule touches or makes one.
-pub(super) fn is_undefined(op: Op, operands: &[Term]) -> bool {
-    (op.is_division() || op.is_shift())
-        && operands[1]
-            .constant()
-            .is_some_and(|it| if op.is_shift() { it.bits >= it.ty.width().into() } else { it.bits == 0 })
+    /// The result of a view.
+    pub(super) fn show(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
+        self.graph.draft(Shape::new(op, ty).with(flags), operands)
+    }
+
+    /// A division by zero or an oversized shift. Shipped shaders have both, so no rule touches or makes one.
+    #[inline]
+    pub(super) fn is_undefined(&self, op: Op, second: Value) -> bool {
+        let is_bad = |bits: u64| if op.is_shift() { bits >= self.ty(second).width().into() } else { bits == 0 };
+        (op.is_division() || op.is_shift()) && self.bits(second).is_some_and(is_bad)
+    }
+
+    #[inline]
+    pub(super) fn inputs<const N: usize>(&self, node: Value) -> [Value; N] {
+        let mut inputs = self.graph.inputs(node);
+        std::array::from_fn(|_| inputs.next().expect("an operation has all its operands"))
+    }
+
+    /// In the second turn, the first two are exchanged.
+    #[inline]
+    pub(super) fn inputs_in_turn<const N: usize>(&self, node: Value, turn: u8) -> [Value; N] {
+        let mut inputs = self.inputs(node);
+        if turn == 1 {
+            inputs.swap(0, 1);
+        }
+        inputs
+    }
+
+    #[inline]
+    pub(super) fn ty(&self, value: Value) -> Type {
+        self.graph.ty(value)
+    }
+
+    #[inline]
+    pub(super) fn bits(&self, value: Value) -> Option<u64> {
+        self.graph.as_constant(value)
+    }
+
+    #[inline]
+    pub(super) fn is_integer(&self, value: Value, wanted: i64) -> bool {
+        self.bits(value).is_some_and(|bits| bits == wanted as u64 & mask(self.ty(value).width()))
+    }
+
+    /// A constant that is a draft has equals with other numbers.
+    #[inline]
+    pub(super) fn are_same(&self, a: Value, b: Value) -> bool {
+        a == b || self.is_draft(a.max(b)) && self.are_equal_constants(a, b)
+    }
+
+    fn are_equal_constants(&self, a: Value, b: Value) -> bool {
+        self.bits(a).is_some() && (self.bits(a), self.ty(a)) == (self.bits(b), self.ty(b))
+    }
+
+    #[inline]
+    pub(super) fn has(&self, node: Value, flags: Flags) -> bool {
+        self.graph.shape(node).flags.contains(flags)
+    }
+
+    #[inline]
+    pub(super) fn lacks(&self, value: Value, flags: Flags) -> bool {
+        !self.is_draft(value) && !self.has(value, flags)
+    }
+
+    /// No width stands for every one at which rules are proved.
+    #[inline]
+    pub(super) fn is_int(&self, value: Value, wanted: Option<u8>) -> bool {
+        matches!(self.ty(value), Type::Int { width, .. }
+            if wanted.map_or(PROVED_WIDTHS >> (width - 1) & 1 == 1, |wanted| wanted == width))
+    }
+
+    #[inline]
+    pub(super) fn is_float(&self, value: Value, wanted: Option<u8>) -> bool {
+        matches!(self.ty(value), Type::Float { width, .. } if wanted.is_none_or(|wanted| wanted == width))
+    }
+
+    /// What a new float operation may have: those that all the matched ones have.
+    #[inline]
+    pub(super) fn shared_fast_flags(&self, nodes: &[Value]) -> Flags {
+        nodes.iter().map(|&node| self.fast_flags(node)).reduce(|a, b| a & b).unwrap_or_default()
+    }
+
+    pub(super) fn mixes_precision(&self, nodes: &[Value]) -> bool {
+        let precise = nodes.iter().filter(|&&node| self.fast_flags(node).is_empty()).count();
+        self.settings.semantics.marks_precise && precise != 0 && precise != nodes.len()
+    }
+
+    fn fast_flags(&self, node: Value) -> Flags {
+        self.graph.shape(node).flags & Flags::FAST
+    }
 }

@@ -6,32 +6,13 @@ use crate::combine::graph::{Graph, Op, State, Use, Value};
 
 impl Combiner<'_> {
     pub(in crate::combine) fn erase_dead_code(&mut self) {
-        self.erase_unneeded();
-        // Backwards, since a variable that was copied into a later one may be unread once that is gone.
-        let variables: Vec<Value> =
-            self.live_instructions().filter(|&value| self.graph.op(value) == Op::Variable).collect();
-        variables.into_iter().rev().for_each(|variable| self.erase_if_unread(variable));
-    }
-
-    fn live_instructions(&self) -> impl Iterator<Item = Value> {
-        self.graph.values().filter(|&value| self.graph.block(value).is_some() && !self.graph.is_erased(value))
-    }
-
-    fn erase_unneeded(&mut self) {
-        let graph = &*self.graph;
-        let mut needed = vec![false; graph.value_count()];
-        let mut pending: Vec<Value> =
-            self.live_instructions().filter(|&value| !graph.shape(value).effect.is_removable_when_unused()).collect();
-        pending.iter().for_each(|value| needed[value.index()] = true);
-        while let Some(value) = pending.pop() {
-            pending
-                .extend(graph.operands(value).filter(|operand| !std::mem::replace(&mut needed[operand.index()], true)));
-        }
-        let dead: Vec<Value> = self.live_instructions().filter(|value| !needed[value.index()]).collect();
+        let Census { dead, variables } = census(self.graph);
         if !dead.is_empty() && self.may_fire(DEAD_CODE) {
             self.record(DEAD_CODE);
             dead.into_iter().for_each(|value| self.graph.erase(value, State::Erased));
         }
+        // Last first, since a variable that was copied into a later one may be unread once that is gone.
+        variables.into_iter().for_each(|variable| self.erase_if_unread(variable));
     }
 
     fn erase_if_unread(&mut self, variable: Value) {
@@ -41,6 +22,38 @@ impl Combiner<'_> {
             stores.into_iter().for_each(|store| self.erase(store, State::Erased));
         }
     }
+}
+
+/// Both lists have the last instruction first.
+struct Census {
+    dead: Vec<Value>,
+    variables: Vec<Value>,
+}
+
+/// Most operands have lower numbers than their users, so one pass from the end finds nearly all that is needed.
+fn census(graph: &Graph) -> Census {
+    let mut needed = vec![false; graph.value_count()];
+    let (mut dead, mut variables, mut passed) = (Vec::new(), Vec::new(), Vec::new());
+    for value in graph.values().rev().filter(|&value| graph.block(value).is_some() && !graph.is_erased(value)) {
+        if graph.op(value) == Op::Variable {
+            variables.push(value);
+        }
+        if !needed[value.index()] && graph.shape(value).effect.is_removable_when_unused() {
+            dead.push(value);
+            continue;
+        }
+        let mut user = Some(value);
+        while let Some(reader) = user {
+            for operand in graph.operands(reader) {
+                if !std::mem::replace(&mut needed[operand.index()], true) && operand > value {
+                    passed.push(operand);
+                }
+            }
+            user = passed.pop();
+        }
+    }
+    dead.retain(|value| !needed[value.index()]);
+    Census { dead, variables }
 }
 
 /// The stores to a variable, if nothing else is done with its address.

@@ -46,11 +46,16 @@ steps! {
 impl Combiner<'_> {
     /// Says whether the instruction was replaced.
     pub(super) fn simplify(&mut self, value: Value, demanded: u64) -> bool {
+        let op = self.graph.op(value);
+        // What becomes of these depends on more than a few levels of operands.
+        if op == Op::Phi || op == Op::Address || (Op::Extract..Op::PairValue).contains(&op) {
+            self.agenda.retry(value);
+        }
         self.replace_known_value(value, demanded)
-            || match self.graph.op(value) {
+            || match op {
                 Op::Phi => self.simplify_phi(value),
-                op if op.wrapping().is_some() => self.simplify_pair(value),
-                op if op.is_arithmetic() => self.fold_into_phi(value),
+                _ if op.wrapping().is_some() => self.simplify_pair(value),
+                _ if op.is_arithmetic() => self.fold_into_phi(value),
                 _ => false,
             }
             || self.simplify_composite(value)
@@ -62,8 +67,9 @@ impl Combiner<'_> {
         self.carry_out(value, found)
     }
 
+    #[inline]
     fn carry_out(&mut self, value: Value, found: Option<(&'static str, HostFold)>) -> bool {
-        self.knowledge.admit(self.graph);
+        self.admit();
         match found {
             Some((name, HostFold::Existing(new))) => self.replace_by_step(name, value, new, false),
             Some((name, HostFold::New(shape, operands))) if self.may_fire(name) => {

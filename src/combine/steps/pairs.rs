@@ -1,5 +1,7 @@
 //! Steps on the operations that give two results.
 
+use smallvec::smallvec;
+
 use super::{LOWER_OVERFLOW, PAIR_TAKES_OVER, UNUSED_OVERFLOW};
 use crate::analysis::place::{self, Before};
 use crate::combine::driver::Combiner;
@@ -39,7 +41,7 @@ impl Combiner<'_> {
             }
         }
         if self.graph.use_count(pair) == 0 {
-            self.release(vec![pair]);
+            self.release(smallvec![pair]);
         }
         self.graph.is_erased(pair)
     }

@@ -70,6 +70,10 @@ impl Combiner<'_> {
     pub(super) fn fold_into_phi(&mut self, user: Value) -> bool {
         let graph = &*self.graph;
         let Some(phi) = graph.operands(user).find(|&operand| graph.op(operand) == Op::Phi) else { return false };
+        if graph.operands(phi).next().is_none_or(|input| graph.op(input) != Op::Constant) {
+            return false;
+        }
+        self.agenda.retry(user);
         if graph.use_count(phi) != 1 || !self.may_fire(FOLD_INTO_PHI) {
             return false;
         }

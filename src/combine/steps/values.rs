@@ -1,11 +1,11 @@
 //! Steps that concern the operands or the value of any operation.
 
-use smallvec::SmallVec;
+use smallvec::smallvec;
 
 use super::{CONSTANT_FOLD, CONSTANT_RIGHT, KNOWN_OPERAND, KNOWN_VALUE, UNDEF_OPERAND};
 use crate::analysis::facts::mask;
 use crate::combine::driver::Combiner;
-use crate::combine::fold::{self, Constant};
+use crate::combine::fold;
 use crate::combine::graph::{Flags, Op, Shape, Type, Use, Value};
 
 impl Combiner<'_> {
@@ -27,8 +27,8 @@ impl Combiner<'_> {
             let constant = self.constant(ty, bits);
             if self.may_fire(name) && self.accepts(Use { user, index }, constant) {
                 self.record(name);
-                self.graph.set_operand(user, index, constant);
-                self.release(vec![operand]);
+                self.set_operand(user, index, constant);
+                self.release(smallvec![operand]);
             }
         }
         self.put_constant_right(user);
@@ -47,15 +47,15 @@ impl Combiner<'_> {
         }
         self.record(CONSTANT_RIGHT);
         if op.is_commutative() {
-            self.graph.set_operand(value, 0, second);
-            self.graph.set_operand(value, 1, first);
+            self.set_operand(value, 0, second);
+            self.set_operand(value, 1, first);
         } else {
-            self.graph.set_flags(value, flags ^ Flags::MIRRORED);
+            self.set_flags(value, flags ^ Flags::MIRRORED);
         }
     }
 
     pub(in crate::combine) fn replace_known_value(&mut self, value: Value, demanded: u64) -> bool {
-        let (ty, facts) = (self.graph.ty(value), *self.knowledge.facts(value));
+        let (ty, facts) = (self.graph.ty(value), self.knowledge.facts(value));
         let (name, bits, is_approximate) = if let Some(bits) = self.folded(value, |input| self.graph.as_constant(input))
         {
             (CONSTANT_FOLD, bits, false)
@@ -83,8 +83,7 @@ impl Combiner<'_> {
         if !op.is_arithmetic() || op.is_approximate() && !flags.contains(Flags::AFN) {
             return None;
         }
-        let constant = |input| bits_of(input).map(|bits| Constant { ty: self.graph.ty(input), bits });
-        let operands: SmallVec<[Constant; 4]> = self.graph.inputs(value).map(constant).collect::<Option<_>>()?;
-        fold::fold(op, ty, &operands, &self.settings.semantics)
+        let inputs = self.graph.inputs(value).map(|input| (self.graph.ty(input), bits_of(input)));
+        fold::fold_values(op, ty, inputs, &self.settings.semantics)
     }
 }

@@ -131,12 +131,16 @@ pub(super) fn half(pair: Op, index: u32) -> Op {
 }
 
 /// The greatest value that a `dx.op` call gives. `axis` is its first argument, and `group` the declared group size.
-pub(super) fn upper_bound(operation: DxOp, axis: Option<u64>, group: Option<[u64; 3]>) -> Option<u64> {
+pub(super) fn upper_bound(
+    operation: DxOp,
+    axis: impl FnOnce() -> Option<u64>,
+    group: impl FnOnce() -> Option<[u64; 3]>,
+) -> Option<u64> {
     const MOST_LANES: u64 = 128;
     match operation.0 {
         // ThreadIdInGroup and FlattenedThreadIdInGroup.
-        95 => Some(group?.get(axis? as usize)? - 1),
-        96 => Some(group?.iter().product::<u64>() - 1),
+        95 => Some(group()?.get(axis()? as usize)? - 1),
+        96 => Some(group()?.iter().product::<u64>() - 1),
         // WaveGetLaneIndex and WavePrefixBitCount; WaveGetLaneCount and WaveAllBitCount.
         111 | 136 => Some(MOST_LANES - 1),
         112 | 135 => Some(MOST_LANES),

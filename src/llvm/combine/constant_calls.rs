@@ -16,8 +16,9 @@ impl LlvmHost<'_> {
             Op::Extract => (graph.operand(instruction, 0), graph.as_constant(graph.operand(instruction, 1))?),
             _ => (instruction, 0),
         };
-        let original = self.values.original(call).filter(|_| graph.op(call) == Op::Opaque)?.as_instruction()?;
-        let operation = DxOp::of(original).filter(|&operation| results(operation, &[0; 3]).is_some())?;
+        let operation = DxOp(graph.shape(call).detail as u32);
+        results(operation, &[0; 3]).filter(|_| graph.op(call) == Op::Opaque)?;
+        let original = self.values.original(call)?.as_instruction()?;
         // The graph knows only those operands that were instructions.
         let bits = |(value, old): (Value, ir::Value)| graph.as_constant(value).or(old.as_int()).or(old.as_float_bits());
         let mut arguments = [0; 3];

@@ -75,6 +75,9 @@ impl LlvmHost<'_> {
     pub(super) fn lift(&mut self) -> (Graph, Flow) {
         let flow = Flow::of(self.function);
         let mut graph = Graph::new(flow.cfg.block_count());
+        let size = self.function.instructions().count();
+        graph.reserve(size);
+        self.values.reserve(size);
         let ignored = graph.outside(Shape::new(Op::Opaque, Type::PAIR).with(Flags::SETTLED), &[]);
         let mut lifter = Lifter { host: self, graph, ignored, forward: Vec::new() };
         let unreachable =
@@ -95,10 +98,15 @@ impl LlvmHost<'_> {
 impl Lifter<'_, '_> {
     fn instruction(&mut self, flow: &Flow, block: BlockIndex, instruction: Instruction) {
         let (opcode, ty) = (instruction.opcode(), self.host.values.ty(instruction.ty()));
-        let mut operands: Operands = instruction.operands().collect();
+        let mut operands = Operands::new();
+        instruction.operands().for_each(|operand| operands.push(operand));
+        let operation = if opcode == Opcode::Call { DxOp::of(instruction) } else { None };
         let shape = if flow.dominators.is_reachable(block) {
-            self.modelled(instruction, opcode, ty, &mut operands)
-                .unwrap_or_else(|| self.opaque(instruction, opcode, ty))
+            let modelled = match opcode {
+                Opcode::Call => self.call(instruction, operation, ty, &mut operands),
+                _ => self.modelled(instruction, opcode, ty, &mut operands),
+            };
+            modelled.unwrap_or_else(|| self.opaque(instruction, opcode, operation, ty))
         } else {
             // Unreachable code may use its own results, and stays as it is.
             Shape { effect: Effect::Writes, ..Shape::new(Op::Opaque, ty).with(Flags::MAY_BE_UNDEF) }
@@ -162,8 +170,7 @@ impl Lifter<'_, '_> {
             | Opcode::ExtractElement
             | Opcode::InsertElement
             | Opcode::ShuffleVector => self.host.lift_composite(instruction, operands),
-            Opcode::Call => self.call(instruction, ty, operands),
-            _ if matches!(ty, Type::Other(_)) || !self.is_number(*operands.first()?) => None,
+            _ if matches!(ty, Type::Other(_)) || !opcode.is_binary() && !self.is_number(*operands.first()?) => None,
             Opcode::ICmp => {
                 let predicate = instruction.predicate()?;
                 let &(_, op, is_mirrored) = COMPARISONS.iter().find(|(known, ..)| *known == predicate)?;
@@ -187,8 +194,8 @@ impl Lifter<'_, '_> {
         }
     }
 
-    fn call(&mut self, call: Instruction, ty: Type, operands: &mut Operands) -> Option<Shape> {
-        let (op, arguments, flags) = match DxOp::of(call) {
+    fn call(&mut self, call: Instruction, operation: Option<DxOp>, ty: Type, operands: &mut Operands) -> Option<Shape> {
+        let (op, arguments, flags) = match operation {
             Some(operation) => {
                 let known = DxCall::of(operation).filter(|known| known.arity + 2 == operands.len())?;
                 let is_relaxed = known.op.is_float_arithmetic() && !self.is_precise(call);
@@ -208,7 +215,7 @@ impl Lifter<'_, '_> {
             Some(_) => call.users().all(|user| user.opcode() == Opcode::ExtractValue),
             None => !matches!(ty, Type::Other(_)),
         };
-        let arguments: Operands = operands[arguments].into();
+        let arguments = Operands::from_slice(&operands[arguments]);
         if !has_number_result
             || !self.is_number(arguments[0])
             || arguments.iter().any(|argument| argument.ty() != arguments[0].ty())
@@ -219,18 +226,21 @@ impl Lifter<'_, '_> {
         Some(Shape::new(op, ty).with(flags))
     }
 
-    fn opaque(&self, instruction: Instruction, opcode: Opcode, ty: Type) -> Shape {
-        let shape = Shape { effect: instruction.effect(), ..Shape::new(Op::Opaque, ty) };
-        let (combiner, operation) = (self.host.combiner, DxOp::of(instruction));
+    /// The detail of an opaque `dx.op` call is its opcode.
+    fn opaque(&self, instruction: Instruction, opcode: Opcode, operation: Option<DxOp>, ty: Type) -> Shape {
+        let detail = operation.map_or(0, |operation| operation.0.into());
+        let shape = Shape { effect: instruction.effect(), detail, ..Shape::new(Op::Opaque, ty) };
+        let combiner = self.host.combiner;
         let axis = || instruction.arguments().nth(1)?.as_int();
         let bound =
-            operation.and_then(|it| calls::upper_bound(it, axis(), combiner.shader.group_size(self.host.function)));
+            operation.and_then(|it| calls::upper_bound(it, axis, || combiner.shader.group_size(self.host.function)));
         match (opcode, bound) {
             (_, Some(detail)) => Shape { op: Op::Bounded, detail, ..shape.with(Flags::SETTLED) },
             (Opcode::Call, _)
-                if instruction
-                    .callee()
-                    .is_some_and(|callee| !callee.is_declaration() || callee.name() == BREAK_FUNCTION.as_bytes()) =>
+                if operation.is_none()
+                    && instruction
+                        .callee()
+                        .is_some_and(|callee| !callee.is_declaration() || callee.name() == BREAK_FUNCTION.as_bytes()) =>
             {
                 shape.with(Flags::MAY_BE_UNDEF)
             }

@@ -25,6 +25,11 @@ impl Values {
         Self { module, hides_16_bits, hides_floats, parameter_flags, types, other_types, lifted, originals }
     }
 
+    pub(super) fn reserve(&mut self, instructions: usize) {
+        self.lifted.reserve(instructions);
+        self.originals.reserve(instructions * 3);
+    }
+
     pub(super) fn ty(&mut self, ty: ir::Type) -> Type {
         if let Some(&known) = self.types.get(&ty) {
             return known;
@@ -89,8 +94,8 @@ impl Values {
     }
 
     pub(super) fn set_original(&mut self, value: Value, original: ir::Value) {
-        if self.originals.len() <= value.index() {
-            self.originals.resize(value.index() + 1, None);
+        while self.originals.len() <= value.index() {
+            self.originals.push(None);
         }
         self.originals[value.index()] = Some(original);
     }

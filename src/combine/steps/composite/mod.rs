@@ -38,7 +38,7 @@ impl Combiner<'_> {
         let (knowledge, has_poison) = (&self.knowledge, self.host.has_poison());
         let fills_gaps = |source| !has_poison || knowledge.purity(source) == Purity::Fixed;
         let found = search(&mut Tracer { graph: self.graph, host: self.host, fills_gaps: &fills_gaps });
-        self.knowledge.admit(self.graph);
+        self.admit();
         found
     }
 

@@ -1,0 +1,58 @@
+//! A plan that outlives the matcher's drafts.
+
+use smallvec::SmallVec;
+
+use super::{Entry, Matcher};
+use crate::combine::fold::Constant;
+use crate::combine::graph::{Op, Shape, Value};
+
+/// A replacement for an instruction. Each planned instruction follows its operands.
+pub(in crate::combine) struct Rewrite {
+    pub(in crate::combine) plan: Vec<Planned>,
+    pub(in crate::combine) result: Term,
+}
+
+pub(in crate::combine) struct Planned {
+    pub(in crate::combine) shape: Shape,
+    pub(in crate::combine) operands: SmallVec<[Term; 3]>,
+    /// An equal instruction further down, which this one takes over.
+    pub(in crate::combine) twin: Option<Value>,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::combine) enum Term {
+    /// Never a constant.
+    Existing(Value),
+    Constant(Constant),
+    /// An index into the plan.
+    Planned(usize),
+}
+
+impl Matcher<'_> {
+    pub(super) fn rewrite(&self, result: Value) -> Rewrite {
+        let needed = self.needed(result);
+        let term = |value: Value| match *self.graph.shape(value) {
+            Shape { op: Op::Constant, ty, detail, .. } => Term::Constant(Constant { ty, bits: detail }),
+            _ => needed.iter().position(|entry| entry.draft == value).map_or(Term::Existing(value), Term::Planned),
+        };
+        let planned = |&Entry { draft, twin, .. }| Planned {
+            shape: *self.graph.shape(draft),
+            operands: self.graph.operands(draft).map(term).collect(),
+            twin,
+        };
+        Rewrite { plan: needed.iter().map(planned).collect(), result: term(result) }
+    }
+
+    /// The entries of the plan that the result needs, in their order.
+    pub(super) fn needed(&self, result: Value) -> SmallVec<[Entry; 8]> {
+        let mut needed = SmallVec::<[Entry; 8]>::new();
+        for &entry in self.plan.iter().rev() {
+            let reads_it = |user: &Entry| self.graph.operands(user.draft).any(|operand| operand == entry.draft);
+            if entry.draft == result || needed.iter().any(reads_it) {
+                needed.push(entry);
+            }
+        }
+        needed.reverse();
+        needed
+    }
+}
