@@ -49,9 +49,7 @@ impl<'a> Emitter<'a> {
     /// The rule's row of the table, and its function.
     fn finish(mut self, number: usize) -> (String, String) {
         let rule = self.rule;
-        let is_setting =
-            |condition: &&Term| matches!(&condition.form, Form::Query { operands, .. } if operands.is_empty());
-        let (settings, conditions): (Vec<_>, Vec<_>) = rule.conditions.iter().partition(is_setting);
+        let (settings, conditions): (Vec<_>, Vec<_>) = rule.conditions.iter().partition(|it| is_setting(it));
         settings.into_iter().for_each(|setting| self.require(&self.truth(setting)));
         self.match_pattern();
         conditions.into_iter().for_each(|condition| self.require(&self.truth(condition)));
@@ -67,22 +65,54 @@ impl<'a> Emitter<'a> {
     }
 
     fn row(&self, number: usize) -> String {
-        let rule = self.rule;
-        let root = unnamed(&rule.pattern);
-        let accepted = |position| root.children().get(position).map_or("&[]".into(), |it| self.operations_matching(it));
-        let reads_demand = rule.asks("demanded");
+        let (rule, root) = (self.rule, unnamed(&self.rule.pattern));
+        let operand = |position| match root.children().get(position) {
+            Some(Term { form: Form::Integer(value), .. }) => format!("Operand::Integer({value})"),
+            Some(term) if term.is_constant() => "Operand::Constant".to_owned(),
+            Some(term) if operation(term).is_some() => format!("Operand::OneOf({})", self.operations_matching(term)),
+            _ => "Operand::Any".to_owned(),
+        };
         format!(
             "Rule {{ name: {:?}, text: {:?}, kind: Kind::{}, root: {}, operands: [{}], is_exchanged_too: {}, \
-             reads_demand: {reads_demand}, is_late: {}, is_eager: {}, apply: rule_{number} }},\n",
+             occasion: {}, traits: {}, apply: rule_{number} }},\n",
             rule.name,
             rule.text,
             self.kind(),
             op(operation(root).expect("a pattern is an operation")),
-            (0..KEYED).map(accepted).collect::<Vec<_>>().join(", "),
+            (0..KEYED).map(operand).collect::<Vec<_>>().join(", "),
             self.is_matched_both_ways(0, root),
-            reads_demand || rule.asks("late"),
-            is_shallow(&rule.result) && restated_with(rule).is_none() && rule.growth == 0 && !reads_demand,
+            set("Occasion", self.occasion()),
+            set("Traits", self.traits(root.children())),
         )
+    }
+
+    fn occasion(&self) -> impl Iterator<Item = &str> {
+        let rule = self.rule;
+        let needs = |setting| rule.conditions.iter().any(|it| is_setting(it) && it.asks(setting));
+        let reads_demand = rule.asks("demanded");
+        let is_eager = is_shallow(&rule.result) && restated_with(rule).is_none() && rule.growth == 0;
+        let occasion = [
+            ("strong", needs("strong")),
+            ("late", needs("late")),
+            ("partly_read", reads_demand),
+            ("whole_visit", !reads_demand && !rule.asks("late")),
+            ("at_root", !is_eager),
+        ];
+        occasion.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name))
+    }
+
+    fn traits(&self, operands: &[Term]) -> impl Iterator<Item = &str> {
+        let are_same =
+            |a: usize, b: usize| match (operands.get(a).map(|it| &it.form), operands.get(b).map(|it| &it.form)) {
+                (Some(Form::Variable(a)), Some(Form::Variable(b))) => a == b,
+                _ => false,
+            };
+        let traits = [
+            ("first_two_same", are_same(0, 1)),
+            ("third_repeats", are_same(0, 2) || are_same(1, 2)),
+            ("boolean_second", operands.get(1).is_some_and(|second| self.rule.types[second.ty].width == Some(1))),
+        ];
+        traits.into_iter().filter_map(|(name, is_needed)| is_needed.then_some(name))
     }
 
     fn kind(&self) -> String {
@@ -149,6 +179,11 @@ fn restated_with(rule: &Rule) -> Option<&[String]> {
     (old.name == new.name && before.iter().zip(after).all(same)).then_some(flags)
 }
 
+/// A question that does not depend on what was matched.
+fn is_setting(condition: &Term) -> bool {
+    matches!(&condition.form, Form::Query { operands, .. } if operands.is_empty())
+}
+
 /// Whether the result needs at most one instruction.
 fn is_shallow(result: &Term) -> bool {
     result.children().iter().all(|operand| operand.is_constant() || operand.children().is_empty())
@@ -172,6 +207,9 @@ fn op(name: &str) -> String {
 }
 
 fn flag_set<'a>(flags: impl IntoIterator<Item = &'a String>) -> String {
-    let united = |set, flag: &String| format!("{set}.union(Flags::{})", flag.to_uppercase());
-    format!("const {{ {} }}", flags.into_iter().fold("Flags::empty()".to_owned(), united))
+    format!("const {{ {} }}", set("Flags", flags.into_iter().map(String::as_str)))
+}
+
+fn set<'a>(of: &str, members: impl Iterator<Item = &'a str>) -> String {
+    members.fold(format!("{of}::empty()"), |set, member| format!("{set}.union({of}::{})", member.to_uppercase()))
 }

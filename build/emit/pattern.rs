@@ -23,17 +23,11 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// The operations that a value must have to match `term`, itself or through a view. Any will do if there are none.
+    /// The operations that a value may have to match `term`, itself or through a view.
     pub(super) fn operations_matching(&self, term: &Term) -> String {
-        match operation(term) {
-            Some(wanted) => {
-                let views = self.views.iter().filter(|view| operation(&view.result) == Some(wanted));
-                let names: BTreeSet<_> = views.filter_map(|view| operation(&view.pattern)).chain([wanted]).collect();
-                format!("&[{}]", names.into_iter().map(op).collect::<Vec<_>>().join(", "))
-            }
-            None if term.is_constant() => "&[Op::Constant]".into(),
-            None => "&[]".into(),
-        }
+        let views = self.views.iter().filter(|view| operation(&view.result) == operation(term));
+        let names: BTreeSet<_> = views.map(|view| &view.pattern).chain([term]).filter_map(operation).collect();
+        format!("&[{}]", names.into_iter().map(op).collect::<Vec<_>>().join(", "))
     }
 
     /// Constants are on the right already, so only other operands that commute are tried both ways.

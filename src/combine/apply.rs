@@ -115,7 +115,8 @@ impl Combiner<'_> {
         if self.graph.is_erased(old) {
             return;
         }
-        let uses: SmallVec<[Use; 16]> = self.graph.uses(old).collect();
+        let mut uses = SmallVec::<[Use; 16]>::new();
+        self.graph.uses(old).for_each(|operand| uses.push(operand));
         for operand in uses {
             if self.accepts(operand, new) {
                 self.set_operand(operand.user, operand.index, new);
@@ -135,7 +136,7 @@ impl Combiner<'_> {
 
     /// Gives an instruction other operands and exactly these flags, unless the operands stay, when it gains the flags.
     pub(super) fn modify(&mut self, value: Value, flags: Flags, operands: &[Value]) {
-        let old: Values = self.graph.operands(value).collect();
+        let old = self.operands(value);
         let is_same = old.as_slice() == operands;
         let kept = if is_same { self.graph.shape(value).flags } else { Flags::empty() };
         self.set_flags(value, kept | flags);
@@ -149,7 +150,7 @@ impl Combiner<'_> {
 
     /// Also erases what only this instruction used.
     pub(super) fn erase(&mut self, value: Value, state: State) {
-        let operands = self.graph.operands(value).collect();
+        let operands = self.operands(value);
         self.graph.erase(value, state);
         self.release(operands);
     }
@@ -158,7 +159,7 @@ impl Combiner<'_> {
     pub(super) fn release(&mut self, mut values: Values) {
         while let Some(value) = values.pop() {
             if self.is_dead(value) {
-                values.extend(self.graph.operands(value));
+                self.graph.operands(value).for_each(|operand| values.push(operand));
                 self.graph.erase(value, State::Erased);
             } else if self.graph.op(value).wrapping().is_some() {
                 self.visit_later(value);
@@ -168,6 +169,12 @@ impl Combiner<'_> {
                 last.into_iter().for_each(|user| self.visit_later(user));
             }
         }
+    }
+
+    fn operands(&self, user: Value) -> Values {
+        let mut operands = Values::new();
+        self.graph.operands(user).for_each(|operand| operands.push(operand));
+        operands
     }
 
     fn is_dead(&self, value: Value) -> bool {

@@ -200,7 +200,7 @@ impl<'a> Combiner<'a> {
         drop(matcher);
         let edits = self.edits;
         if let Some((rule, rewrite)) = found.filter(|(rule, _)| self.may_fire(rule.name)) {
-            self.rewrite(rule.name, value, value, &rewrite, rule.reads_demand);
+            self.rewrite(rule.name, value, value, &rewrite, rule.reads_demand());
         }
         let is_revisited = self.edits != edits && self.fresh.contains(&value);
         if has_read_uses && !is_revisited {

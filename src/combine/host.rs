@@ -81,6 +81,7 @@ pub(crate) trait Host: Aggregates {
     }
 
     /// Simplifies an instruction by what only the host knows. Gives the name of the step, one of `steps::NAMES`.
+    /// Of arithmetic, only what hardware approximates is offered.
     fn fold(&mut self, _graph: &mut Graph, _instruction: Value) -> Option<(&'static str, HostFold)> {
         None
     }

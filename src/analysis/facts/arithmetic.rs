@@ -7,6 +7,9 @@ type Span = (i128, i128);
 
 impl Facts {
     pub(crate) fn add(&self, other: &Self, nuw: bool, nsw: bool) -> Self {
+        if !nuw && !nsw && (self.is_unknown() || other.is_unknown()) {
+            return Self::unknown(self.width);
+        }
         let ((a, b), (c, d)) = (self.spans(), other.spans());
         self.carried(other.zeros, other.ones, 0).within((a.0 + c.0, a.1 + c.1), nuw, (b.0 + d.0, b.1 + d.1), nsw)
     }
@@ -17,6 +20,9 @@ impl Facts {
     }
 
     pub(crate) fn mul(&self, other: &Self, nuw: bool, nsw: bool) -> Self {
+        if !nuw && !nsw && self.is_unknown() && other.zeros & 1 == 0 {
+            return *self;
+        }
         let trailing_zeros = mask(self.zeros.trailing_ones() + other.zeros.trailing_ones());
         let exact = mask((self.zeros | self.ones).trailing_ones().min((other.zeros | other.ones).trailing_ones()));
         let low = self.ones.wrapping_mul(other.ones);

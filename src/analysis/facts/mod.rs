@@ -7,15 +7,18 @@ mod compare;
 pub(crate) use compare::Outcomes;
 
 /// The lowest `width` bits.
+#[inline]
 pub(crate) fn mask(width: u32) -> u64 {
     u64::MAX.checked_shr(64 - width.min(64)).unwrap_or(0)
 }
 
+#[inline]
 pub(crate) fn sign_bit(width: u32) -> u64 {
     1 << (width - 1)
 }
 
 /// Reads the lowest `width` bits as two's complement.
+#[inline]
 pub(crate) fn signed(bits: u64, width: u32) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }
@@ -33,11 +36,13 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    #[inline]
     pub(crate) fn unknown(width: u32) -> Self {
         let smax = (mask(width) >> 1) as i64;
         Self { width, zeros: 0, ones: 0, umin: 0, umax: mask(width), smin: !smax, smax }
     }
 
+    #[inline]
     pub(crate) fn exactly(width: u32, bits: u64) -> Self {
         let value = signed(bits, width);
         Self { width, zeros: !bits & mask(width), ones: bits, umin: bits, umax: bits, smin: value, smax: value }
@@ -55,8 +60,14 @@ impl Facts {
         Self { smin, smax, ..Self::unknown(width) }.settled()
     }
 
+    #[inline]
     pub(crate) fn constant(&self) -> Option<u64> {
         (self.umin == self.umax).then_some(self.umin)
+    }
+
+    #[inline]
+    fn is_unknown(&self) -> bool {
+        *self == Self::unknown(self.width)
     }
 
     pub(crate) fn contains(&self, bits: u64) -> bool {
@@ -94,7 +105,11 @@ impl Facts {
     }
 
     /// Like `tightened`, for the result of an operation. An empty set there means that it is always poison.
+    #[inline]
     fn settled(self) -> Self {
+        if self.is_unknown() {
+            return self;
+        }
         self.tightened().unwrap_or_else(|| Self::unknown(self.width))
     }
 

@@ -121,12 +121,6 @@ impl Graph {
         Self { nodes, slots, blocks: vec![empty; block_count], constants, composites }
     }
 
-    /// Makes room for about so many instructions, with their constants and what rewrites add.
-    pub(crate) fn reserve(&mut self, instructions: usize) {
-        self.nodes.reserve(instructions * 3);
-        self.slots.reserve(instructions * 5);
-    }
-
     pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {
         if let Some(&known) = self.constants.get(&(ty, bits)) {
             return known;
@@ -152,6 +146,7 @@ impl Graph {
         value
     }
 
+    #[inline]
     pub(crate) fn connect(&mut self, user: Value, index: usize, operand: Value) {
         let slot = self.slot(user, index) as u32;
         let node = &mut self.nodes[operand.index()];
@@ -169,6 +164,7 @@ impl Graph {
         self.slots[slot].incoming = block;
     }
 
+    #[inline]
     fn allocate(&mut self, shape: Shape, operand_count: usize) -> Value {
         let value = Value(self.nodes.len() as u32);
         self.nodes.push(Node {
@@ -194,10 +190,6 @@ impl Graph {
 impl Graph {
     pub(crate) fn value_count(&self) -> usize {
         self.nodes.len()
-    }
-
-    pub(crate) fn capacity(&self) -> usize {
-        self.nodes.capacity()
     }
 
     pub(crate) fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
@@ -245,7 +237,7 @@ impl Graph {
     }
 
     /// The operands of the arithmetic: for the half of a pair, those of the pair.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn inputs(&self, value: Value) -> impl ExactSizeIterator<Item = Value> + Clone {
         self.operands(self.owner_of_inputs(value))
     }
@@ -269,18 +261,26 @@ impl Graph {
         self.node(value).use_count
     }
 
+    #[inline]
     pub(crate) fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
-        let present = |slot: u32| (slot != NONE).then_some(slot as usize);
-        std::iter::successors(present(self.node(value).first_use), move |&slot| present(self.slots[slot].next)).map(
-            |slot| {
-                let user = self.slots[slot].user;
-                Use { user, index: slot - self.node(user).first_slot as usize }
-            },
-        )
+        self.use_slots(value).map(|(position, slot)| Use {
+            user: slot.user,
+            index: (position - self.node(slot.user).first_slot) as usize,
+        })
     }
 
+    #[inline]
     pub(crate) fn users(&self, value: Value) -> impl Iterator<Item = Value> {
-        self.uses(value).map(|operand| operand.user)
+        self.use_slots(value).map(|(_, slot)| slot.user)
+    }
+
+    #[inline]
+    fn use_slots(&self, value: Value) -> impl Iterator<Item = (u32, &Slot)> {
+        let mut next = self.node(value).first_use;
+        std::iter::from_fn(move || {
+            let slot = self.slots.get(next as usize)?;
+            Some((std::mem::replace(&mut next, slot.next), slot))
+        })
     }
 
     /// `None` for a value outside the function.

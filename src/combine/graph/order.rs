@@ -27,18 +27,22 @@ impl Graph {
         placed
     }
 
+    #[inline]
     pub(crate) fn first(&self, block: BlockIndex) -> Option<Value> {
         self.blocks[block as usize].first.present()
     }
 
+    #[inline]
     pub(crate) fn next(&self, value: Value) -> Option<Value> {
         self.node(value).next.present()
     }
 
+    #[inline]
     pub(crate) fn previous(&self, value: Value) -> Option<Value> {
         self.node(value).previous.present()
     }
 
+    #[inline]
     pub(crate) fn terminator(&self, block: BlockIndex) -> Value {
         self.blocks[block as usize].last
     }

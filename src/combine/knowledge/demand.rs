@@ -23,17 +23,26 @@ pub(in crate::combine) fn demanded_bits(graph: &Graph, dominators: &Dominators, 
             if wanted == all {
                 demanded[user.index()] = u64::MAX;
             }
+            let reads_all = !graph.op(user).is_arithmetic() || wanted == all && passes_all_bits_on(graph.op(user));
             for (position, operand) in graph.operands(user).enumerate() {
-                demanded[operand.index()] |= of_operand_in(graph, user, position, wanted);
+                if demanded[operand.index()] != u64::MAX {
+                    demanded[operand.index()] |=
+                        if reads_all { u64::MAX } else { of_operand_in(graph, user, position, wanted) };
+                }
             }
         }
     }
     demanded
 }
 
+/// The commonest operations that need every bit of their operands for every bit of their result.
+fn passes_all_bits_on(op: Op) -> bool {
+    matches!(op, Op::Add | Op::Sub | Op::Xor | Op::Select | Op::Mad | Op::Zext | Op::Eq | Op::Ne)
+}
+
 fn of_operand_in(graph: &Graph, user: Value, position: usize, wanted: u64) -> u64 {
     let (op, ty) = (graph.op(user), graph.ty(graph.operand(user, position)));
-    if !op.is_arithmetic() || !ty.is_int() {
+    if !ty.is_int() {
         return u64::MAX;
     }
     let other = (graph.operands(user).len() == 2).then(|| graph.as_constant(graph.operand(user, 1 - position)));

@@ -27,6 +27,8 @@ pub(super) enum Purity {
 pub(super) struct Knowledge {
     facts: Vec<Facts>,
     purity: Vec<Purity>,
+    /// The values that may be undef whatever their operands are.
+    undefined: Vec<Value>,
     /// What may be undef, as far as can be told without a visit.
     tainted: Vec<bool>,
     /// For each block, whether this sweep is done with it.
@@ -47,13 +49,10 @@ enum Undo {
 impl Knowledge {
     /// From here on, a phi sees what it would in a first sweep: nothing of the blocks that are still to come.
     pub(super) fn begin_sweep(&mut self, graph: &Graph, cfg: &Cfg) {
-        self.facts.reserve(graph.capacity().saturating_sub(self.facts.len()));
         self.admit(graph);
         self.finished = vec![false; cfg.block_count()];
         self.tainted = vec![false; graph.value_count()];
-        let is_source =
-            |&value: &Value| own_purity(graph.op(value), graph.shape(value).flags) == Some(Purity::MayBeUndef);
-        let mut pending: Vec<Value> = graph.values().filter(is_source).collect();
+        let mut pending = self.undefined.clone();
         while let Some(value) = pending.pop() {
             if !std::mem::replace(&mut self.tainted[value.index()], true) {
                 pending.extend(graph.users(value).filter(|&user| !graph.shape(user).flags.contains(Flags::SETTLED)));
@@ -74,10 +73,15 @@ impl Knowledge {
     }
 
     fn admit_new(&mut self, graph: &Graph) {
+        self.facts.reserve(if self.facts.is_empty() { 2 * graph.value_count() } else { 0 });
         for value in graph.values_from(self.facts.len()) {
             let shape = graph.shape(value);
             let is_tainted = |operand: Value| self.purity.get(operand.index()) == Some(&Purity::MayBeUndef);
             let purity = match own_purity(shape.op, shape.flags) {
+                Some(Purity::MayBeUndef) => {
+                    self.undefined.push(value);
+                    Purity::MayBeUndef
+                }
                 Some(purity) => purity,
                 None if graph.operands(value).any(is_tainted) => Purity::MayBeUndef,
                 None => Purity::MayBePoison,
@@ -134,9 +138,10 @@ impl Knowledge {
             let is_modelled = shape.op != Op::Opaque && shape.op != Op::Load;
             let own =
                 if is_modelled && !transfer::may_poison(shape, operand) { Purity::Fixed } else { Purity::MayBePoison };
-            let of_operand =
-                |operand| if shape.op == Op::Phi { self.purity_so_far(graph, operand) } else { self.purity(operand) };
-            graph.operands(value).map(of_operand).fold(own, Ord::max)
+            match shape.op {
+                Op::Phi => graph.operands(value).map(|operand| self.purity_so_far(graph, operand)).fold(own, Ord::max),
+                _ => graph.operands(value).map(|operand| self.purity(operand)).fold(own, Ord::max),
+            }
         });
         let is_news = (self.facts[value.index()], self.purity[value.index()]) != (facts, purity);
         (self.facts[value.index()], self.purity[value.index()]) = (facts, purity);

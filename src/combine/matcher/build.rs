@@ -1,6 +1,7 @@
 //! Plans one instruction: folds or simplifies it, finds it in the function, or spells it in a form that the target holds.
 
-use super::index::{Among, INDEX, Table};
+use super::index::{INDEX, Table};
+use super::program::Occasion;
 use super::{Entry, Matcher};
 use crate::analysis::Effect;
 use crate::analysis::place::{self, Before};
@@ -37,9 +38,9 @@ impl Matcher<'_> {
         let draft = self.plan_draft(shape, operands);
         let (index, tables) = (self.plan.len() - 1, &INDEX[op as usize]);
         let operand_type = self.ty(operands[usize::from(matches!(op, Op::Select | Op::Fcmp))]);
-        let other = match self.rewritten(&tables.rewrites, Among::Eager, draft) {
+        let other = match self.rewritten(&tables.rewrites, self.occasion(), draft) {
             Some(simpler) => Some(simpler),
-            None if !self.holds(op, operand_type) => self.rewritten(&tables.expansions, Among::All, draft),
+            None if !self.holds(op, operand_type) => self.rewritten(&tables.expansions, Occasion::all(), draft),
             None => match self.existing(index) {
                 None => return Some(draft),
                 existing => existing,
@@ -57,8 +58,8 @@ impl Matcher<'_> {
         draft
     }
 
-    fn rewritten(&mut self, table: &Table, among: Among, draft: Value) -> Option<Value> {
-        self.first_match(table, among, draft, &self.key(draft)?).map(|(_, result)| result)
+    fn rewritten(&mut self, table: &Table, occasion: Occasion, draft: Value) -> Option<Value> {
+        self.first_match(table, occasion, draft, &self.key(draft)?).map(|(_, result)| result)
     }
 
     fn known_result(&self, op: Op, ty: Type, operands: &[Value]) -> Option<u64> {

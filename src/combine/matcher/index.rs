@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::program::{KEYED, Kind, RULES, Rule};
-use crate::combine::graph::Op;
+use super::program::{KEYED, Kind, Occasion, Operand, RULES, Rule, Traits};
+use crate::analysis::facts::mask;
+use crate::combine::graph::{Op, Shape};
 
 /// Indexed by the root's operation.
 pub(super) static INDEX: LazyLock<Vec<Tables>> = LazyLock::new(index);
@@ -20,25 +21,40 @@ pub(super) struct Tables {
 #[derive(Default)]
 pub(super) struct Table(pub(super) Vec<Chunk>);
 
-/// Which rules of a table to try.
+/// An operand's operation, or else which of the commonest constants it is.
 #[derive(Clone, Copy)]
-pub(super) enum Among {
-    All,
-    /// All but those that gain nothing where every bit is read.
-    Exact,
-    Late,
-    LateAndExact,
-    Eager,
+pub(super) struct Class(u8);
+
+impl Class {
+    const OTHER_CONSTANT: Self = Self(Op::Constant as u8);
+    const ZERO: Self = Self(Op::COUNT as u8);
+    const ONE: Self = Self(Self::ZERO.0 + 1);
+    const ALL_ONES: Self = Self(Self::ZERO.0 + 2);
+    /// One and all ones at once.
+    const TRUE: Self = Self(Self::ZERO.0 + 3);
+    const COUNT: usize = Self::TRUE.0 as usize + 1;
+
+    #[inline]
+    pub(super) fn of(shape: &Shape) -> Self {
+        match (shape.op, shape.detail, shape.ty.width()) {
+            (Op::Constant, 0, _) => Self::ZERO,
+            (Op::Constant, 1, 1) => Self::TRUE,
+            (Op::Constant, 1, _) => Self::ONE,
+            (Op::Constant, bits, width) if bits == mask(width) => Self::ALL_ONES,
+            (op, ..) => Self(op as u8),
+        }
+    }
 }
 
 /// Up to 64 rules, each a bit in the sets.
 pub(super) struct Chunk {
     pub(super) rules: Vec<&'static Rule>,
-    /// Indexed by `Among`.
-    groups: [u64; 5],
     exchanged_too: u64,
     taking_anything: [u64; KEYED],
-    taking: [[u64; KEYED]; Op::COUNT],
+    /// The rules that ask for no more than each set of traits, and than each occasion.
+    by_traits: [u64; Traits::all().bits() as usize + 1],
+    by_occasion: [u64; Occasion::all().bits() as usize + 1],
+    taking: [[u64; KEYED]; Class::COUNT],
 }
 
 fn index() -> Vec<Tables> {
@@ -64,42 +80,49 @@ fn index() -> Vec<Tables> {
 
 impl Chunk {
     fn new() -> Self {
-        let (rules, groups, exchanged_too, taking_anything) = Default::default();
-        Self { rules, groups, exchanged_too, taking_anything, taking: [[0; KEYED]; Op::COUNT] }
+        let (rules, exchanged_too, taking_anything, by_traits, by_occasion) = Default::default();
+        Self { rules, exchanged_too, taking_anything, by_traits, by_occasion, taking: [[0; KEYED]; Class::COUNT] }
     }
 
     fn add(&mut self, rule: &'static Rule) {
-        let position = self.rules.len();
-        let bit = |is_member: bool| u64::from(is_member) << position;
+        let bit = 1 << self.rules.len();
         self.rules.push(rule);
-        for (group, is_member) in [
-            (Among::All, true),
-            (Among::Exact, !rule.reads_demand),
-            (Among::Late, rule.is_late),
-            (Among::LateAndExact, rule.is_late && !rule.reads_demand),
-            (Among::Eager, rule.is_eager),
-        ] {
-            self.groups[group as usize] |= bit(is_member);
+        for (sets, needed) in
+            [(&mut self.by_traits[..], rule.traits.bits()), (&mut self.by_occasion, rule.occasion.bits())]
+        {
+            (0_u8..).zip(sets).filter(|(given, _)| needed & !given == 0).for_each(|(_, set)| *set |= bit);
         }
-        self.exchanged_too |= bit(rule.is_exchanged_too);
-        for (operand, taken) in rule.operands.iter().enumerate() {
-            self.taking_anything[operand] |= bit(taken.is_empty());
-            taken.iter().for_each(|&op| self.taking[op as usize][operand] |= bit(true));
+        self.exchanged_too |= if rule.is_exchanged_too { bit } else { 0 };
+        for (position, &operand) in rule.operands.iter().enumerate() {
+            let take = |class: Class| self.taking[usize::from(class.0)][position] |= bit;
+            match operand {
+                Operand::Any => self.taking_anything[position] |= bit,
+                Operand::OneOf(ops) => ops.iter().map(|&op| Class(op as u8)).for_each(take),
+                Operand::Integer(0) => [Class::ZERO].into_iter().for_each(take),
+                Operand::Integer(1) => [Class::ONE, Class::TRUE].into_iter().for_each(take),
+                Operand::Integer(-1) => [Class::ALL_ONES, Class::TRUE].into_iter().for_each(take),
+                Operand::Integer(_) | Operand::Constant => {
+                    [Class::OTHER_CONSTANT, Class::ZERO, Class::ONE, Class::ALL_ONES, Class::TRUE]
+                        .into_iter()
+                        .for_each(take);
+                }
+            }
         }
     }
 
     /// The rules that take these operands as they stand, and those that take them with the first two exchanged.
     #[inline]
-    pub(super) fn candidates(&self, [a, b, c]: [Op; KEYED], among: Among) -> (u64, u64) {
-        let taking = |op: Op, operand: usize| self.taking[op as usize][operand] | self.taking_anything[operand];
-        let wanted = self.groups[among as usize] & taking(c, 2);
+    pub(super) fn candidates(&self, [a, b, c]: [Class; KEYED], traits: Traits, occasion: Occasion) -> (u64, u64) {
+        let taking = |class: Class, at: usize| self.taking[usize::from(class.0)][at] | self.taking_anything[at];
+        let fitting = self.by_traits[usize::from(traits.bits())] & self.by_occasion[usize::from(occasion.bits())];
+        let wanted = fitting & taking(c, 2);
         (wanted & taking(a, 0) & taking(b, 1), wanted & self.exchanged_too & taking(b, 0) & taking(a, 1))
     }
 }
 
 impl Table {
     #[inline]
-    pub(super) fn has_any(&self, among: Among) -> bool {
-        self.0.iter().any(|chunk| chunk.groups[among as usize] != 0)
+    pub(super) fn has_any(&self, occasion: Occasion) -> bool {
+        self.0.iter().any(|chunk| chunk.by_occasion[usize::from(occasion.bits())] != 0)
     }
 }

@@ -15,7 +15,8 @@ pub(super) use build::SEARCHED_USES;
 pub(super) use program::{Kind, RULES, Rule};
 pub(super) use rewrite::{Planned, Rewrite, Term};
 
-use self::index::{Among, INDEX};
+use self::index::INDEX;
+use self::program::Occasion;
 use super::graph::{Flags, Graph, Op, Type, Value};
 use super::host::{Host, Semantics};
 use super::knowledge::Knowledge;
@@ -79,29 +80,39 @@ impl<'a> Matcher<'a> {
     /// could have fired in the first sweep.
     pub(super) fn find(&mut self, demanded: u64, only_late: bool) -> Option<(&'static Rule, Rewrite)> {
         self.demanded = demanded;
-        let among = match (only_late, demanded == u64::MAX) {
-            (false, false) => Among::All,
-            (false, true) => Among::Exact,
-            (true, false) => Among::Late,
-            (true, true) => Among::LateAndExact,
-        };
-        let (rule, result) = self.match_root(among)?;
+        let mut occasion = self.occasion() | Occasion::AT_ROOT;
+        occasion.set(Occasion::PARTLY_READ, demanded != u64::MAX);
+        occasion.set(Occasion::WHOLE_VISIT, !only_late);
+        let (rule, result) = self.match_root(occasion)?;
         (!self.is_informative_test()).then(|| (rule, self.rewrite(result)))
     }
 
-    fn match_root(&mut self, among: Among) -> Option<(&'static Rule, Value)> {
+    /// What holds for a draft too.
+    #[inline]
+    fn occasion(&self) -> Occasion {
+        let mut occasion = Occasion::WHOLE_VISIT;
+        occasion.set(Occasion::STRONG, self.strong());
+        occasion.set(Occasion::LATE, self.late());
+        occasion
+    }
+
+    fn match_root(&mut self, occasion: Occasion) -> Option<(&'static Rule, Value)> {
         let (root, index) = (self.root, &**INDEX);
-        let (own, key) = (&index[self.graph.op(root) as usize], self.key(root)?);
-        if let Some(found) = self.first_match(&own.rewrites, among, root, &key) {
+        let own = &index[self.graph.op(root) as usize];
+        if own.views.is_empty() && !own.rewrites.has_any(occasion) {
+            return None;
+        }
+        let key = self.key(root)?;
+        if let Some(found) = self.first_match(&own.rewrites, occasion, root, &key) {
             return Some(found);
         }
         // Plain arithmetic is only seen below the root, whose own rules chose its form.
         let views = own.views.iter().filter(|(op, _)| !matches!(op, Op::Add | Op::Mul | Op::Udiv | Op::Sext));
         for (op, showing) in views {
             let rewrites = &index[*op as usize].rewrites;
-            if rewrites.has_any(among)
-                && let Some((_, node)) = self.first_match(showing, Among::All, root, &key)
-                && let Some(found) = self.first_match(rewrites, among, root, &self.key(node)?)
+            if rewrites.has_any(occasion)
+                && let Some((_, node)) = self.first_match(showing, Occasion::all(), root, &key)
+                && let Some(found) = self.first_match(rewrites, occasion, root, &self.key(node)?)
             {
                 return Some(found);
             }

@@ -1,20 +1,21 @@
 //! Tries a table's rules on a value, and gives their compiled patterns what they call.
 
 use super::Matcher;
-use super::index::{Among, INDEX, Table};
-use super::program::{KEYED, Kind, Rule};
+use super::index::{Class, INDEX, Table};
+use super::program::{KEYED, Kind, Occasion, Rule, Traits};
 use crate::analysis::facts::mask;
 use crate::combine::graph::{Flags, Op, Shape, Type, Value};
 
 /// The integer widths at which rules are proved, as a set of bits from width 1 up.
 const PROVED_WIDTHS: u64 = 1 | 1 << 7 | 1 << 15 | 1 << 31 | 1 << 63;
 
-/// A node's first operands and their operations. The node itself fills in for those that it lacks.
+/// A node's first operands and what the index asks about them. The node itself fills in for those that it lacks.
 #[derive(Clone, Copy)]
 pub(super) struct Key {
     node: Value,
     operands: [Value; KEYED],
-    ops: [Op; KEYED],
+    classes: [Class; KEYED],
+    traits: Traits,
 }
 
 impl Matcher<'_> {
@@ -22,22 +23,30 @@ impl Matcher<'_> {
     #[inline]
     pub(super) fn key(&self, node: Value) -> Option<Key> {
         let mut inputs = self.graph.inputs(node);
-        let operands = [(); KEYED].map(|()| inputs.next().unwrap_or(node));
-        let ops = operands.map(|operand| self.graph.op(operand));
-        (!self.is_undefined(self.graph.op(node), operands[1])).then_some(Key { node, operands, ops })
+        let mut next = || inputs.next().unwrap_or(node);
+        let [a, b, c] = [next(), next(), next()];
+        let [first, second, third] = [self.graph.shape(a), self.graph.shape(b), self.graph.shape(c)];
+        // Two constants may be equal without being one value.
+        let [is_a, is_b, is_c] = [first.op == Op::Constant, second.op == Op::Constant, third.op == Op::Constant];
+        let mut traits = Traits::empty();
+        traits.set(Traits::FIRST_TWO_SAME, (a == b) | is_a & is_b);
+        traits.set(Traits::THIRD_REPEATS, (a == c) | (b == c) | is_c & (is_a | is_b));
+        traits.set(Traits::BOOLEAN_SECOND, second.ty.width() == 1);
+        let classes = [Class::of(first), Class::of(second), Class::of(third)];
+        (!self.is_undefined(self.graph.op(node), b)).then_some(Key { node, operands: [a, b, c], classes, traits })
     }
 
     /// Tries the rules of `table` on `value`, which the key's node shows as their operation.
-    #[inline]
+    #[inline(always)]
     pub(super) fn first_match(
         &mut self,
         table: &Table,
-        among: Among,
+        occasion: Occasion,
         value: Value,
         key: &Key,
     ) -> Option<(&'static Rule, Value)> {
         for chunk in &table.0 {
-            let (straight, exchanged) = chunk.candidates(key.ops, among);
+            let (straight, exchanged) = chunk.candidates(key.classes, key.traits, occasion);
             if straight | exchanged != 0
                 && let Some(found) = self.first_of(&chunk.rules, straight, exchanged, value, key)
             {
@@ -47,6 +56,7 @@ impl Matcher<'_> {
         None
     }
 
+    #[inline(never)]
     fn first_of(
         &mut self,
         rules: &[&'static Rule],
@@ -96,7 +106,7 @@ impl Matcher<'_> {
             return known;
         }
         let (_, table) = INDEX[self.graph.op(value) as usize].views.iter().find(|(shown, _)| *shown == op)?;
-        let node = self.first_match(table, Among::All, value, &self.key(value)?).map(|(_, node)| node);
+        let node = self.first_match(table, Occasion::all(), value, &self.key(value)?).map(|(_, node)| node);
         self.views.push((value, op, node));
         node
     }

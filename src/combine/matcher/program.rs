@@ -20,23 +20,58 @@ pub(in crate::combine) struct Rule {
     pub(in crate::combine) text: &'static str,
     pub(in crate::combine) kind: Kind,
     pub(super) root: Op,
-    /// What each of the root's first operands may be. An empty list allows anything.
-    pub(super) operands: [&'static [Op]; KEYED],
+    pub(super) operands: [Operand; KEYED],
     /// It is also tried with the root's first two operands exchanged.
     pub(super) is_exchanged_too: bool,
-    /// The result equals the root only in the bits that its users read.
-    pub(in crate::combine) reads_demand: bool,
-    /// It asks whether the sweep is `late`, or what is `demanded`.
-    pub(super) is_late: bool,
-    /// It never makes more than the one instruction that it replaces, so it may also run on a planned one.
-    pub(super) is_eager: bool,
+    /// It is tried only where all of these hold.
+    pub(super) occasion: Occasion,
+    pub(super) traits: Traits,
     /// Takes a value, the node that shows it as `root`, and that node's first operands. Gives the result.
     pub(super) apply: fn(&mut Matcher, Value, Value, [Value; KEYED]) -> Option<Value>,
 }
 
+impl Rule {
+    /// Whether the result equals the root only in the bits that its users read.
+    pub(in crate::combine) fn reads_demand(&self) -> bool {
+        self.occasion.contains(Occasion::PARTLY_READ)
+    }
+}
+
+/// What one of the root's first operands may be.
+#[derive(Clone, Copy)]
+pub(super) enum Operand {
+    Any,
+    Constant,
+    Integer(i64),
+    OneOf(&'static [Op]),
+}
+
+bitflags::bitflags! {
+    /// When and why rules are tried.
+    #[derive(Clone, Copy)]
+    pub(super) struct Occasion: u8 {
+        const STRONG = 1;
+        const LATE = 2;
+        /// Some bits of the root are not demanded.
+        const PARTLY_READ = 4;
+        /// Not only the sweep or the demanded bits are new.
+        const WHOLE_VISIT = 8;
+        /// The value is no draft. A rule does without this if it is eager: it makes at most one instruction.
+        const AT_ROOT = 16;
+    }
+
+    /// What holds for the root's first operands.
+    #[derive(Clone, Copy)]
+    pub(super) struct Traits: u8 {
+        const FIRST_TWO_SAME = 1;
+        const THIRD_REPEATS = 2;
+        const BOOLEAN_SECOND = 4;
+    }
+}
+
 #[allow(unused_variables, unused_parens, unused_braces, unreachable_code, clippy::all)]
 mod compiled {
-    use super::{Kind, Matcher, Rule};
+    use super::{Kind, Matcher, Occasion, Operand, Rule, Traits};
     use crate::analysis::facts::{mask, sign_bit};
     use crate::combine::fold::{self, Constant};
     use crate::combine::graph::{Flags, Op, Type, Value};

@@ -35,12 +35,13 @@ impl Matcher<'_> {
             Shape { op: Op::Constant, ty, detail, .. } => Term::Constant(Constant { ty, bits: detail }),
             _ => needed.iter().position(|entry| entry.draft == value).map_or(Term::Existing(value), Term::Planned),
         };
-        let planned = |&Entry { draft, twin, .. }| Planned {
-            shape: *self.graph.shape(draft),
-            operands: self.graph.operands(draft).map(term).collect(),
-            twin,
-        };
-        Rewrite { plan: needed.iter().map(planned).collect(), result: term(result) }
+        let mut plan = Vec::with_capacity(needed.len());
+        for &Entry { draft, twin, .. } in &needed {
+            let mut operands = SmallVec::new();
+            self.graph.operands(draft).for_each(|operand| operands.push(term(operand)));
+            plan.push(Planned { shape: *self.graph.shape(draft), operands, twin });
+        }
+        Rewrite { plan, result: term(result) }
     }
 
     /// The entries of the plan that the result needs, in their order.

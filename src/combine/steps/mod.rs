@@ -10,7 +10,7 @@ mod values;
 pub(super) use memory::Memory;
 
 use super::driver::Combiner;
-use super::graph::{Op, Value};
+use super::graph::{Op, Shape, Value};
 use super::host::HostFold;
 
 macro_rules! steps {
@@ -46,33 +46,38 @@ steps! {
 impl Combiner<'_> {
     /// Says whether the instruction was replaced.
     pub(super) fn simplify(&mut self, value: Value, demanded: u64) -> bool {
-        let op = self.graph.op(value);
+        let Shape { op, ty, .. } = *self.graph.shape(value);
+        if op.is_arithmetic() {
+            return self.replace_known_value(value, demanded)
+                || self.fold_into_phi(value)
+                || ty.lanes() > 1 && self.simplify_composite(value)
+                || op.is_approximate() && self.ask_host(value);
+        }
+        // Calls give their results in structs, which are never built.
+        let reads_opaque = op == Op::Extract && self.graph.op(self.graph.operand(value, 0)) == Op::Opaque;
         // What becomes of these depends on more than a few levels of operands.
-        if op == Op::Phi || op == Op::Address || (Op::Extract..Op::PairValue).contains(&op) {
+        if op == Op::Phi || op == Op::Address || (Op::Extract..Op::PairValue).contains(&op) && !reads_opaque {
             self.agenda.retry(value);
         }
         self.replace_known_value(value, demanded)
             || match op {
                 Op::Phi => self.simplify_phi(value),
                 _ if op.wrapping().is_some() => self.simplify_pair(value),
-                _ if op.is_arithmetic() => self.fold_into_phi(value),
-                _ => false,
+                _ => !reads_opaque && self.simplify_composite(value),
             }
-            || self.simplify_composite(value)
             || self.ask_host(value)
     }
 
     fn ask_host(&mut self, value: Value) -> bool {
         let found = self.host.fold(self.graph, value);
-        self.carry_out(value, found)
+        self.admit();
+        found.is_some_and(|(name, fold)| self.carry_out(value, name, fold))
     }
 
-    #[inline]
-    fn carry_out(&mut self, value: Value, found: Option<(&'static str, HostFold)>) -> bool {
-        self.admit();
-        match found {
-            Some((name, HostFold::Existing(new))) => self.replace_by_step(name, value, new, false),
-            Some((name, HostFold::New(shape, operands))) if self.may_fire(name) => {
+    fn carry_out(&mut self, value: Value, name: &'static str, fold: HostFold) -> bool {
+        match fold {
+            HostFold::Existing(new) => self.replace_by_step(name, value, new, false),
+            HostFold::New(shape, operands) if self.may_fire(name) => {
                 let Some(position) = self.position_replacing([value], operands.iter().copied()) else { return false };
                 let new = self.insert(position, shape, &operands, value);
                 self.record(name);

@@ -56,16 +56,17 @@ impl Combiner<'_> {
 
     pub(in crate::combine) fn replace_known_value(&mut self, value: Value, demanded: u64) -> bool {
         let (ty, facts) = (self.graph.ty(value), self.knowledge.facts(value));
-        let (name, bits, is_approximate) = if let Some(bits) = self.folded(value, |input| self.graph.as_constant(input))
-        {
-            (CONSTANT_FOLD, bits, false)
-        } else if let Some(bits) = facts.constant() {
-            (KNOWN_VALUE, bits, false)
-        } else if ty.is_int() && demanded & mask(ty.width()) & !(facts.zeros | facts.ones) == 0 {
-            (KNOWN_VALUE, facts.ones & demanded, true)
-        } else {
-            return false;
-        };
+        let has_constants = self.graph.inputs(value).all(|input| self.graph.op(input) == Op::Constant);
+        let (name, bits, is_approximate) =
+            if has_constants && let Some(bits) = self.folded(value, |input| self.graph.as_constant(input)) {
+                (CONSTANT_FOLD, bits, false)
+            } else if let Some(bits) = facts.constant() {
+                (KNOWN_VALUE, bits, false)
+            } else if ty.is_int() && demanded & mask(ty.width()) & !(facts.zeros | facts.ones) == 0 {
+                (KNOWN_VALUE, facts.ones & demanded, true)
+            } else {
+                return false;
+            };
         if self.graph.op(value).is_shift()
             && self.knowledge.facts(self.graph.operand(value, 1)).umin >= ty.width().into()
         {

@@ -75,9 +75,6 @@ impl LlvmHost<'_> {
     pub(super) fn lift(&mut self) -> (Graph, Flow) {
         let flow = Flow::of(self.function);
         let mut graph = Graph::new(flow.cfg.block_count());
-        let size = self.function.instructions().count();
-        graph.reserve(size);
-        self.values.reserve(size);
         let ignored = graph.outside(Shape::new(Op::Opaque, Type::PAIR).with(Flags::SETTLED), &[]);
         let mut lifter = Lifter { host: self, graph, ignored, forward: Vec::new() };
         let unreachable =
@@ -113,15 +110,14 @@ impl Lifter<'_, '_> {
         };
         let user = self.graph.append(block, shape, operands.len());
         self.host.values.pair(*instruction, user);
+        let ignores_constants = matches!(shape.op, Op::Opaque | Op::Bounded)
+            && shape.flags.intersects(Flags::SETTLED | Flags::MAY_BE_UNDEF);
         for (index, &operand) in operands.iter().enumerate() {
-            let value = match operand.as_instruction() {
-                None if matches!(shape.op, Op::Opaque | Op::Bounded)
-                    && shape.flags.intersects(Flags::SETTLED | Flags::MAY_BE_UNDEF) =>
-                {
-                    Some(self.ignored)
-                }
-                None => Some(self.host.values.outside(&mut self.graph, operand)),
-                Some(_) => self.host.values.find(operand),
+            let value = match self.host.values.find(operand) {
+                Some(known) if !ignores_constants || self.graph.block(known).is_some() => Some(known),
+                None if operand.as_instruction().is_some() => None,
+                _ if ignores_constants => Some(self.ignored),
+                _ => Some(self.host.values.outside(&mut self.graph, operand)),
             };
             match value {
                 Some(value) => self.graph.connect(user, index, value),
@@ -238,9 +234,9 @@ impl Lifter<'_, '_> {
             (_, Some(detail)) => Shape { op: Op::Bounded, detail, ..shape.with(Flags::SETTLED) },
             (Opcode::Call, _)
                 if operation.is_none()
-                    && instruction
-                        .callee()
-                        .is_some_and(|callee| !callee.is_declaration() || callee.name() == BREAK_FUNCTION.as_bytes()) =>
+                    && instruction.callee().is_some_and(|callee| {
+                        !callee.is_declaration() || callee.name() == BREAK_FUNCTION.as_bytes()
+                    }) =>
             {
                 shape.with(Flags::MAY_BE_UNDEF)
             }

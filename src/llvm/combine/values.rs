@@ -25,15 +25,12 @@ impl Values {
         Self { module, hides_16_bits, hides_floats, parameter_flags, types, other_types, lifted, originals }
     }
 
-    pub(super) fn reserve(&mut self, instructions: usize) {
-        self.lifted.reserve(instructions);
-        self.originals.reserve(instructions * 3);
+    #[inline]
+    pub(super) fn ty(&mut self, ty: ir::Type) -> Type {
+        self.types.get(&ty).copied().unwrap_or_else(|| self.new_type(ty))
     }
 
-    pub(super) fn ty(&mut self, ty: ir::Type) -> Type {
-        if let Some(&known) = self.types.get(&ty) {
-            return known;
-        }
+    fn new_type(&mut self, ty: ir::Type) -> Type {
         let lifted = self.numeric_type(ty).unwrap_or_else(|| Type::Other(self.number(ty) as u32));
         self.types.insert(ty, lifted);
         lifted

@@ -16,15 +16,18 @@ impl LlvmHost<'_> {
         for (new, next) in flow.dominators.reverse_postorder().iter().flat_map(|&block| graph.additions(block)) {
             self.insert(graph, flow, new, self.instruction(next).expect("the place is marked by a lifted instruction"));
         }
-        for value in graph.values().filter(|&value| graph.state(value) == State::Modified) {
-            self.update(graph, value);
-        }
-        graph.values().for_each(|value| self.pass_name_on(graph, value));
-        for value in graph.values().rev().filter(|&value| graph.is_erased(value)) {
-            if let Some(instruction) = self.instruction(value) {
-                self.erase(graph, instruction, graph.state(value));
+        let mut erased = Vec::new();
+        for value in graph.values() {
+            match graph.state(value) {
+                State::Untouched | State::New => {}
+                State::Modified => self.update(graph, value),
+                state => {
+                    self.pass_name_on(graph, value);
+                    erased.extend(self.instruction(value).map(|instruction| (instruction, state)));
+                }
             }
         }
+        erased.into_iter().rev().for_each(|(instruction, state)| self.erase(graph, instruction, state));
     }
 
     fn instruction(&self, value: Value) -> Option<Instruction> {
@@ -105,6 +108,7 @@ impl LlvmHost<'_> {
         for (index, operand) in graph.operands(user).enumerate() {
             if let Some((position, new)) =
                 self.llvm_use(graph, Use { user, index }).zip(self.values.llvm_value(graph, operand))
+                && instruction.operand(position.index) != new
             {
                 instruction.set_operand(position.index, new);
             }

@@ -15,7 +15,7 @@ impl Instruction {
     }
 
     pub(crate) fn next(self) -> Option<Instruction> {
-        Instruction::from_raw(ffi!(LLVMGetNextInstruction(self.raw())))
+        Instruction::from_raw(ffi!(shim::shadefold_next(self.raw())))
     }
 
     pub(crate) fn previous(self) -> Option<Instruction> {

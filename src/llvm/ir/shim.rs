@@ -8,6 +8,7 @@ use inkwell::llvm_sys::prelude::{
 };
 
 unsafe extern "C" {
+    pub(super) fn shadefold_next(instruction: Value) -> Value;
     pub(super) fn shadefold_flags(value: Value) -> u32;
     pub(super) fn shadefold_set_flags(instruction: Value, bits: u32);
     pub(super) fn shadefold_predicate(compare: Value) -> u32;

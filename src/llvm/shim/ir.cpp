@@ -67,6 +67,14 @@ ArrayRef<Value *> values(LLVMValueRef *first, size_t count) { return {unwrap(fir
 
 extern "C" {
 
+// Instructions lie scattered, each just after its operands, and a walk would otherwise wait for every one.
+LLVMValueRef shadefold_next(LLVMValueRef instruction) {
+  Instruction *next = unwrap<Instruction>(instruction)->getNextNode();
+  for (int offset : {-128, -64, 0, 63})
+    LLVM_PREFETCH(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(next) + offset), 0, 3);
+  return wrap(next);
+}
+
 uint32_t shadefold_flags(LLVMValueRef handle) {
   Value *value = unwrap(handle);
   uint32_t bits = 0;

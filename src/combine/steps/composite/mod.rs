@@ -31,7 +31,7 @@ impl Combiner<'_> {
         }
         let found = self.traced(|tracer| tracer.in_one_step(value)).filter(|fold| self.is_progress(value, fold));
         let found = found.or_else(|| self.take_first_of_two_steps(value));
-        self.carry_out(value, found.map(|fold| (COMPOSITE, fold)))
+        found.is_some_and(|fold| self.carry_out(value, COMPOSITE, fold))
     }
 
     fn traced<T>(&mut self, search: impl FnOnce(&mut Tracer) -> T) -> T {
