@@ -101,11 +101,10 @@ impl Emitter<'_> {
                 format!("{{ let [a, b] = [{operands}]; m.decide({op}, a, b) == Some({truth}) }}")
             }
             (_, _, [of]) => format!("{{ let of = {}; m.{method}(of) }}", self.value(of)),
-            // A setting is asked before the types have names.
-            _ if query != "demanded" => return format!("u64::from(m.{method}())"),
             _ => format!("m.{method}()"),
         };
-        format!("(u64::from({answer}) & mask(w{ty}))")
+        let may_be_wider = matches!(query, "WIDTH" | "width" | "digits" | "least" | "greatest" | "demanded");
+        if may_be_wider { format!("(u64::from({answer}) & mask(w{ty}))") } else { format!("u64::from({answer})") }
     }
 
     fn or_give_up(&self, option: &str) -> String {

@@ -7,18 +7,25 @@
 mod expression;
 mod pattern;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::rules::{Form, Kind, Rule, Term};
 
 /// How many of the root's operands the index looks at, and hands to the function.
 const KEYED: usize = 3;
 
+/// The compiler works on modules side by side.
+const RULES_PER_MODULE: usize = 128;
+
 pub fn source(rules: &[Rule]) -> String {
     let views: Vec<&Rule> = rules.iter().filter(|rule| rule.kind == Kind::View).collect();
     let emitters = rules.iter().enumerate().map(|(number, rule)| Emitter::new(rule, &views).finish(number));
-    let (rows, functions): (String, String) = emitters.unzip();
-    format!("pub(in crate::combine) static RULES: &[Rule] = &[\n{rows}];\n\n{}\n{functions}", commutation_checks(rules))
+    let (rows, functions): (String, Vec<String>) = emitters.unzip();
+    let module = |(number, functions): (usize, &[String])| {
+        format!("use part_{number}::*;\nmod part_{number} {{\nuse super::*;\n\n{}}}\n", functions.concat())
+    };
+    let modules: String = functions.chunks(RULES_PER_MODULE).enumerate().map(module).collect();
+    format!("pub(in crate::combine) static RULES: &[Rule] = &[\n{rows}];\n\n{}\n{modules}", commutation_checks(rules))
 }
 
 /// The rule language and the graph each say which operations commute.
@@ -55,10 +62,10 @@ impl<'a> Emitter<'a> {
         conditions.into_iter().for_each(|condition| self.require(&self.truth(condition)));
         self.give_result();
         let function = format!(
-            "/// {}\nfn rule_{number}(m: &mut Matcher, r0: Value, n0: Value, [r1, r2, r3]: [Value; {KEYED}]) -> Option<Value> {{\n\
+            "/// {}\npub fn rule_{number}(m: &mut Matcher, r0: Value, n0: Value, [r1, r2, r3]: [Value; {KEYED}]) -> Option<Value> {{\n\
              {}{}None\n}}\n\n",
             rule.name,
-            self.body,
+            without_unused_names(&self.body),
             "}\n".repeat(self.loops),
         );
         (self.row(number), function)
@@ -177,6 +184,19 @@ fn restated_with(rule: &Rule) -> Option<&[String]> {
     };
     let same = |(a, b): (&Term, &Term)| matches!((&a.form, &b.form), (Form::Variable(a), Form::Variable(b)) if a == b);
     (old.name == new.name && before.iter().zip(after).all(same)).then_some(flags)
+}
+
+/// Each name would cost a bounds check, which the compiler may not drop.
+fn without_unused_names(body: &str) -> String {
+    let (mut used, mut kept) = (HashSet::new(), Vec::new());
+    for line in body.lines().rev() {
+        let named = line.strip_prefix("let ").and_then(|rest| rest.split_once(" = ")).map(|(name, _)| name);
+        if named.is_none_or(|name| used.contains(name) || name.contains(['(', '['])) {
+            used.extend(line.split(|character: char| !character.is_alphanumeric()));
+            kept.extend(["\n", line]);
+        }
+    }
+    kept.into_iter().rev().collect()
 }
 
 /// A question that does not depend on what was matched.

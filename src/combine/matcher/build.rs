@@ -16,6 +16,7 @@ pub(in crate::combine) const SEARCHED_USES: u32 = 16;
 const LONGEST_PLAN: usize = 96;
 
 impl Matcher<'_> {
+    #[inline(never)]
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.graph.draft(Shape { detail: bits, ..Shape::new(Op::Constant, ty) }, &[])
     }

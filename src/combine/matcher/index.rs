@@ -111,7 +111,7 @@ impl Chunk {
     }
 
     /// The rules that take these operands as they stand, and those that take them with the first two exchanged.
-    #[inline]
+    #[inline(always)]
     pub(super) fn candidates(&self, [a, b, c]: [Class; KEYED], traits: Traits, occasion: Occasion) -> (u64, u64) {
         let taking = |class: Class, at: usize| self.taking[usize::from(class.0)][at] | self.taking_anything[at];
         let fitting = self.by_traits[usize::from(traits.bits())] & self.by_occasion[usize::from(occasion.bits())];

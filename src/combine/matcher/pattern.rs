@@ -1,4 +1,6 @@
 //! Tries a table's rules on a value, and gives their compiled patterns what they call.
+//!
+//! Only what most attempts fail on is inlined: it is called from thousands of places.
 
 use super::Matcher;
 use super::index::{Class, INDEX, Table};
@@ -101,6 +103,7 @@ impl Matcher<'_> {
         }
     }
 
+    #[inline(never)]
     fn view(&mut self, value: Value, op: Op) -> Option<Value> {
         if let Some(&(.., known)) = self.views.iter().find(|known| (known.0, known.1) == (value, op)) {
             return known;
@@ -125,14 +128,14 @@ impl Matcher<'_> {
 
     #[inline]
     pub(super) fn inputs<const N: usize>(&self, node: Value) -> [Value; N] {
-        let mut inputs = self.graph.inputs(node);
-        std::array::from_fn(|_| inputs.next().expect("an operation has all its operands"))
+        self.inputs_in_turn(node, 0)
     }
 
     /// In the second turn, the first two are exchanged.
-    #[inline]
+    #[inline(never)]
     pub(super) fn inputs_in_turn<const N: usize>(&self, node: Value, turn: u8) -> [Value; N] {
-        let mut inputs = self.inputs(node);
+        let mut inputs = [node; N];
+        inputs.iter_mut().zip(self.graph.inputs(node)).for_each(|(place, input)| *place = input);
         if turn == 1 {
             inputs.swap(0, 1);
         }
@@ -149,7 +152,7 @@ impl Matcher<'_> {
         self.graph.as_constant(value)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn is_integer(&self, value: Value, wanted: i64) -> bool {
         self.bits(value).is_some_and(|bits| bits == wanted as u64 & mask(self.ty(value).width()))
     }
@@ -160,6 +163,7 @@ impl Matcher<'_> {
         a == b || self.is_draft(a.max(b)) && self.are_equal_constants(a, b)
     }
 
+    #[inline(never)]
     fn are_equal_constants(&self, a: Value, b: Value) -> bool {
         self.bits(a).is_some() && (self.bits(a), self.ty(a)) == (self.bits(b), self.ty(b))
     }
@@ -169,25 +173,25 @@ impl Matcher<'_> {
         self.graph.shape(node).flags.contains(flags)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn lacks(&self, value: Value, flags: Flags) -> bool {
         !self.is_draft(value) && !self.has(value, flags)
     }
 
     /// No width stands for every one at which rules are proved.
-    #[inline]
+    #[inline(never)]
     pub(super) fn is_int(&self, value: Value, wanted: Option<u8>) -> bool {
         matches!(self.ty(value), Type::Int { width, .. }
             if wanted.map_or(PROVED_WIDTHS >> (width - 1) & 1 == 1, |wanted| wanted == width))
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn is_float(&self, value: Value, wanted: Option<u8>) -> bool {
         matches!(self.ty(value), Type::Float { width, .. } if wanted.is_none_or(|wanted| wanted == width))
     }
 
     /// What a new float operation may have: those that all the matched ones have.
-    #[inline]
+    #[inline(never)]
     pub(super) fn shared_fast_flags(&self, nodes: &[Value]) -> Flags {
         nodes.iter().map(|&node| self.fast_flags(node)).reduce(|a, b| a & b).unwrap_or_default()
     }

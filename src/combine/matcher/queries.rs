@@ -9,7 +9,7 @@ use crate::combine::knowledge::{Purity, transfer};
 
 macro_rules! from_facts {
     ($($query:ident: $field:ident,)*) => {$(
-        #[inline]
+        #[inline(never)]
         pub(super) fn $query(&self, value: Value) -> u64 {
             if self.is_draft(value) { self.draft_facts(value).$field as u64 } else { self.knowledge.facts(value).$field as u64 }
         }

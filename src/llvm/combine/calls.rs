@@ -4,7 +4,7 @@ use inkwell::llvm_sys::core::{LLVMGetIntrinsicDeclaration, LLVMLookupIntrinsicID
 
 use crate::combine::graph::{Op, Type};
 use crate::llvm::dx_op::DxOp;
-use crate::llvm::ir::{self, Function, Module, ffi};
+use crate::llvm::ir::{self, Function, Instruction, Module, ffi};
 
 /// A `dx.op` operation: its opcode, the class in its function's name, and the widths that it is overloaded for.
 pub(super) struct DxCall {
@@ -104,6 +104,11 @@ pub(super) fn intrinsic_op(callee: Function) -> Option<Op> {
     let name = callee.name();
     let base = &name[..name.iter().rposition(|&byte| byte == b'.').filter(|_| name.starts_with(b"llvm."))?];
     INTRINSICS.iter().find(|(_, known)| known.as_bytes() == base).map(|&(op, _)| op)
+}
+
+/// A call of `llvm.*.with.overflow`.
+pub(super) fn is_overflow_intrinsic(call: Instruction) -> bool {
+    call.callee().and_then(intrinsic_op).is_some_and(|op| op.wrapping().is_some())
 }
 
 pub(super) fn has_intrinsic(op: Op) -> bool {

@@ -75,7 +75,7 @@ impl Aggregates for LlvmHost<'_> {
 
     fn member_type(&mut self, aggregate: Type, index: u32) -> Option<Type> {
         let ty = self.aggregate(aggregate)?;
-        Some(self.values.ty(ty.element().or_else(|| ty.fields().nth(index as usize))?))
+        Some(self.values.ty(ty.member(index.into())?))
     }
 
     fn member(&mut self, graph: &mut Graph, constant: Value, index: u32) -> Option<Value> {

@@ -15,6 +15,8 @@ pub(super) struct LlvmHost<'a> {
     pub(super) function: Function,
     /// Whether overflow intrinsics are being lowered.
     pub(super) is_lowering: bool,
+    /// Whether lifting has met one.
+    pub(super) calls_overflow: bool,
     pub(super) values: Values,
 }
 
@@ -26,7 +28,7 @@ impl<'a> LlvmHost<'a> {
         let hides_floats =
             flushes("denormal-fp-math") || flushes("denormal-fp-math-f32") || function.has_attribute("strictfp");
         let values = Values::new(combiner.module, hides_16_bits, hides_floats, combiner.foreign_value_flags());
-        Self { combiner, function, is_lowering, values }
+        Self { combiner, function, is_lowering, calls_overflow: false, values }
     }
 
     /// The `dx.op` call that a new `op` becomes, if it becomes one.

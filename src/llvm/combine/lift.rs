@@ -98,6 +98,8 @@ impl Lifter<'_, '_> {
         let mut operands = Operands::new();
         instruction.operands().for_each(|operand| operands.push(operand));
         let operation = if opcode == Opcode::Call { DxOp::of(instruction) } else { None };
+        self.host.calls_overflow |=
+            opcode == Opcode::Call && operation.is_none() && calls::is_overflow_intrinsic(instruction);
         let shape = if flow.dominators.is_reachable(block) {
             let modelled = match opcode {
                 Opcode::Call => self.call(instruction, operation, ty, &mut operands),

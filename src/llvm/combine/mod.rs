@@ -14,8 +14,10 @@ mod write_back;
 
 use self::host::LlvmHost;
 use self::shader::Shader;
+use super::flow::Flow;
 use super::ir::{Function, Module};
 use super::target::{Dialect, Target};
+use crate::combine::graph::Graph;
 use crate::combine::{self, Options, Statistics};
 
 /// The combiner, set up for one module.
@@ -31,7 +33,7 @@ type Work = fn(combine::Function, &Options, &mut Statistics) -> bool;
 
 impl<'a> Combiner<'a> {
     pub(in crate::llvm) fn new(module: Module, target: Target, dialect: Dialect, options: &'a Options) -> Self {
-        Self { module, target, dialect, options, shader: Shader::of(module) }
+        Self { module, target, dialect, options, shader: Shader::of(module, target) }
     }
 
     pub(in crate::llvm) fn combine(&self, function: Function, statistics: &mut Statistics) -> bool {
@@ -39,32 +41,40 @@ impl<'a> Combiner<'a> {
         if !has_128_bits || self.options.rewrite_limit.is_some() {
             return changed;
         }
-        let declared_before = self.module.functions().count();
+        let last_before = self.module.newest_functions().next();
         let narrowed = wide_checks::narrow(function) && self.combine_once(function, statistics).0;
-        self.module.functions().skip(declared_before).filter(|new| !new.is_used()).for_each(Function::erase);
+        let declared = self.module.newest_functions().take_while(|&new| Some(new) != last_before);
+        declared.filter(|new| !new.is_used()).for_each(Function::erase);
         changed || narrowed
     }
 
     /// Says whether it changed anything, and whether the function has 128-bit integers.
     fn combine_once(&self, function: Function, statistics: &mut Statistics) -> (bool, bool) {
-        let lowered = self.target == Target::Dxil && self.lower_overflow(function, statistics);
         let mut host = LlvmHost::new(self, function, false);
-        (host.run(combine::combine, statistics) || lowered, host.values.has_128_bits())
+        let mut lifted = host.lift();
+        let lowered = self.target == Target::Dxil && host.calls_overflow && self.lower_overflow(function, statistics);
+        if lowered {
+            host = LlvmHost::new(self, function, false);
+            lifted = host.lift();
+        }
+        (host.run(lifted, combine::combine, statistics) || lowered, host.values.has_128_bits())
     }
 
     pub(in crate::llvm) fn lower_overflow(&self, function: Function, statistics: &mut Statistics) -> bool {
-        let calls = pair_uses::intrinsic_calls(function);
+        let calls: Vec<_> = function.instructions().filter(|&call| calls::is_overflow_intrinsic(call)).collect();
         if calls.is_empty() {
             return false;
         }
         let prepared = pair_uses::prepare(function, calls);
-        LlvmHost::new(self, function, true).run(combine::lower_overflow, statistics) || prepared
+        let mut host = LlvmHost::new(self, function, true);
+        let lifted = host.lift();
+        host.run(lifted, combine::lower_overflow, statistics) || prepared
     }
 }
 
 impl LlvmHost<'_> {
-    fn run(&mut self, work: Work, statistics: &mut Statistics) -> bool {
-        let ((mut graph, flow), options) = (self.lift(), self.combiner.options);
+    fn run(&mut self, (mut graph, flow): (Graph, Flow), work: Work, statistics: &mut Statistics) -> bool {
+        let options = self.combiner.options;
         let function =
             combine::Function { graph: &mut graph, cfg: &flow.cfg, dominators: &flow.dominators, host: self };
         let changed = work(function, options, statistics);

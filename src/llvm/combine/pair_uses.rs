@@ -2,18 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::calls::intrinsic_op;
 use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Function, Instruction, Opcode, Value};
-
-/// The calls of `llvm.*.with.overflow` in a function.
-pub(super) fn intrinsic_calls(function: Function) -> Vec<Instruction> {
-    let is_pair = |callee: Function| intrinsic_op(callee).is_some_and(|op| op.wrapping().is_some());
-    if !function.module().functions().any(|callee| callee.is_used() && is_pair(callee)) {
-        return Vec::new();
-    }
-    function.instructions().filter(|call| call.callee().is_some_and(is_pair)).collect()
-}
 
 /// Says whether it changed anything. The combiner leaves unreachable code alone, so the calls there go now.
 pub(super) fn prepare(function: Function, calls: Vec<Instruction>) -> bool {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::llvm::ir::{Function, Metadata, MetadataKind, Module};
+use crate::llvm::target::Target;
 
 const FLAGS_TAG: u64 = 0;
 const THREADS_TAG: u64 = 4;
@@ -22,7 +23,7 @@ pub(super) struct Shader {
 }
 
 impl Shader {
-    pub(super) fn of(module: Module) -> Self {
+    pub(super) fn of(module: Module, target: Target) -> Self {
         let entries = module.named_metadata("dx.entryPoints");
         let flags = entries.iter().filter_map(|&entry| property(entry, FLAGS_TAG)?.as_int()).fold(0, |a, b| a | b);
         let sized = |&entry: &Metadata| Some((entry.operand(0)?.as_value()?.as_function()?, group_size(entry)?));
@@ -30,7 +31,7 @@ impl Shader {
         Self {
             has_min_precision: !entries.is_empty() && flags & NATIVE_16_BIT_FLAG == 0,
             is_all_precise: flags & NO_REFACTORING_FLAG != 0,
-            has_dx_ops: !entries.is_empty() || declares_dx_ops(),
+            has_dx_ops: !entries.is_empty() || target == Target::Dxil && declares_dx_ops(),
             precise: module.metadata_kind("dx.precise"),
             group_sizes: entries.iter().filter_map(sized).filter(|(function, _)| !function.is_used()).collect(),
         }

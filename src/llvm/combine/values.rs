@@ -154,7 +154,11 @@ impl Values {
 
 /// Both kinds of flags have the same bits.
 pub(super) fn lifted_flags(flags: ir::Flags) -> Flags {
-    const { assert!(ir::Flags::FAST.bits() == Flags::FAST.bits() && ir::Flags::INBOUNDS.bits() == Flags::INBOUNDS.bits()) };
+    macro_rules! agree {
+        ($($flag:ident)*) => { const { $(assert!(ir::Flags::$flag.bits() == Flags::$flag.bits());)* } };
+    }
+    agree!(NUW NSW EXACT INBOUNDS REASSOC NNAN NINF NSZ ARCP CONTRACT AFN FAST);
+    const { assert!(ir::Flags::all().bits() == Flags::POISON.union(Flags::FAST).bits()) };
     Flags::from_bits_retain(flags.bits())
 }
 

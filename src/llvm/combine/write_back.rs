@@ -21,13 +21,13 @@ impl LlvmHost<'_> {
             match graph.state(value) {
                 State::Untouched | State::New => {}
                 State::Modified => self.update(graph, value),
-                state => {
+                _ => {
                     self.pass_name_on(graph, value);
-                    erased.extend(self.instruction(value).map(|instruction| (instruction, state)));
+                    erased.push(value);
                 }
             }
         }
-        erased.into_iter().rev().for_each(|(instruction, state)| self.erase(graph, instruction, state));
+        erased.into_iter().rev().for_each(|value| self.erase(graph, value));
     }
 
     fn instruction(&self, value: Value) -> Option<Instruction> {
@@ -147,8 +147,9 @@ impl LlvmHost<'_> {
         }
     }
 
-    fn erase(&self, graph: &Graph, instruction: Instruction, state: State) {
-        if let State::Replaced(heir) = state {
+    fn erase(&self, graph: &Graph, value: Value) {
+        let Some(instruction) = self.instruction(value) else { return };
+        if let State::Replaced(heir) = graph.state(value) {
             // Only debug values and erased instructions still use it.
             let new = self.llvm_value(graph, heir);
             if new.ty() == instruction.ty() {

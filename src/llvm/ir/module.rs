@@ -47,6 +47,12 @@ impl Module {
         linked(first, |function| Function::from_raw(ffi!(LLVMGetNextFunction(function.raw()))))
     }
 
+    /// Last first. The one in hand may be erased during the walk.
+    pub(crate) fn newest_functions(self) -> impl Iterator<Item = Function> {
+        let last = Function::from_raw(ffi!(LLVMGetLastFunction(self.0)));
+        linked(last, |function| Function::from_raw(ffi!(LLVMGetPreviousFunction(function.raw()))))
+    }
+
     /// The one in hand may be erased during the walk.
     pub(crate) fn globals(self) -> impl Iterator<Item = Global> {
         let first = Global::from_raw(ffi!(LLVMGetFirstGlobal(self.0)));
