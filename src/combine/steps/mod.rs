@@ -10,7 +10,7 @@ mod values;
 pub(super) use memory::Memory;
 
 use super::driver::Combiner;
-use super::graph::{Op, Shape, Value};
+use super::graph::{Op, Shape, Type, Value};
 use super::host::HostFold;
 
 macro_rules! steps {
@@ -54,7 +54,9 @@ impl Combiner<'_> {
                 || op.is_approximate() && self.ask_host(value);
         }
         // Calls give their results in structs, which are never built.
-        let reads_opaque = op == Op::Extract && self.graph.op(self.graph.operand(value, 0)) == Op::Opaque;
+        let is_opaque_struct =
+            |whole| matches!(self.graph.shape(whole), Shape { op: Op::Opaque, ty: Type::Other(_), .. });
+        let reads_opaque = op == Op::Extract && is_opaque_struct(self.graph.operand(value, 0));
         // What becomes of these depends on more than a few levels of operands.
         if op == Op::Phi || op == Op::Address || (Op::Extract..Op::PairValue).contains(&op) && !reads_opaque {
             self.agenda.retry(value);
