@@ -22,8 +22,9 @@ const FLAG_SETS: [(&str, &[&str]); 2] = [
 ];
 const SMALL: u32 = 300;
 const LARGE: u32 = 3000;
-/// A command is repeated until it has taken this long in all, and its fastest run counts.
+/// Commands are repeated for at least this long, and for up to ten times as long until each has had its turns.
 const PATIENCE: Duration = Duration::from_secs(1);
+const TURNS: u32 = 9;
 
 #[derive(Parser)]
 struct Arguments {
@@ -59,11 +60,15 @@ fn succeed(command: &mut Command) -> Result<Cost> {
     Ok(Cost { seconds: start.elapsed().as_secs_f64(), kibibytes: (used.rusage.maxrss / 1024) as f64 })
 }
 
-fn fastest(command: &mut Command) -> Result<Cost> {
-    let start = Instant::now();
-    let mut best = succeed(command)?;
-    while start.elapsed() < PATIENCE {
-        best.seconds = best.seconds.min(succeed(command)?.seconds);
+/// The commands take turns, so that a busy spell of the machine meets them alike. The fastest run of each counts.
+fn fastest(commands: &mut [Command]) -> Result<Vec<Cost>> {
+    let (start, mut best) = (Instant::now(), commands.iter_mut().map(succeed).collect::<Result<Vec<_>>>()?);
+    let mut turns = 1;
+    while start.elapsed() < PATIENCE || turns < TURNS && start.elapsed() < 10 * PATIENCE {
+        for (command, best) in commands.iter_mut().zip(&mut best) {
+            best.seconds = best.seconds.min(succeed(command)?.seconds);
+        }
+        turns += 1;
     }
     Ok(best)
 }
@@ -90,22 +95,32 @@ struct Bench {
 }
 
 impl Bench {
-    fn measure(&self, program: &Path, (set, flags): (&str, &[&str]), module: &Path) -> Result<Cost> {
-        let cost = fastest(
-            Command::new(program).arg("--skip-validation").args(flags).arg(module).arg("-o").arg(&self.output),
-        )?;
-        let [tool, module] = [program, module].map(|path| path.file_stem().unwrap_or_default().display());
-        println!("{set}\t{module}\t{tool}\t{:.6}\t{}", cost.seconds, cost.kibibytes);
-        Ok(cost)
+    /// The cost of each module.
+    fn measure(&self, program: &Path, (set, flags): (&str, &[&str]), modules: &[&PathBuf]) -> Result<Vec<Cost>> {
+        let costs =
+            fastest(&mut modules.iter().map(|module| self.command(program, flags, module)).collect::<Vec<_>>())?;
+        for (module, cost) in modules.iter().zip(&costs) {
+            let [tool, module] = [program, module].map(|path| path.file_stem().unwrap_or_default().display());
+            println!("{set}\t{module}\t{tool}\t{:.6}\t{}", cost.seconds, cost.kibibytes);
+        }
+        Ok(costs)
     }
 
-    /// Measures shadefold, and with `validate` has `spirv-val` judge what it wrote.
-    fn ours(&self, set: (&str, &[&str]), module: &Path, validate: bool) -> Result<Cost> {
-        let cost = self.measure(Path::new(env!("CARGO_BIN_EXE_shadefold")), set, module)?;
-        if validate {
+    fn command(&self, program: &Path, flags: &[&str], module: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.arg("--skip-validation").args(flags).arg(module).arg("-o").arg(&self.output);
+        command
+    }
+
+    /// Measures shadefold at each size, and has `spirv-val` judge what it writes.
+    fn ours(&self, set: (&str, &[&str]), input: &Input) -> Result<Vec<Cost>> {
+        let program = Path::new(env!("CARGO_BIN_EXE_shadefold"));
+        let modules: Vec<_> = std::iter::once(&input.module).chain(&input.larger).collect();
+        for module in modules.iter().take(if self.validate_large { 2 } else { 1 }) {
+            succeed(&mut self.command(program, set.1, module))?;
             succeed(Command::new("spirv-val").arg(&self.output))?;
         }
-        Ok(cost)
+        self.measure(program, set, &modules)
     }
 
     fn table(&self, set: (&str, &[&str]), inputs: &[Input]) -> Result<()> {
@@ -114,13 +129,13 @@ impl Bench {
         let show = |cost: Cost| format!("{:8.1} ms {:5.0} MiB", cost.seconds * 1e3, cost.kibibytes / 1024.0);
         let mut logarithms = 0.0;
         for input in inputs {
-            let peer = self.measure(Path::new("spirv-opt"), set, &input.module)?;
-            let ours = self.ours(set, &input.module, true)?;
+            let peer = self.measure(Path::new("spirv-opt"), set, &[&input.module])?[0];
+            let costs = self.ours(set, input)?;
+            let ours = costs[0];
             let speed_up = peer.seconds / ours.seconds;
             logarithms += speed_up.ln();
             let mut row = format!("{:12}{}{}{speed_up:9.1}x", input.name, show(peer), show(ours));
-            if let Some(larger) = &input.larger {
-                let large = self.ours(set, larger, self.validate_large)?;
+            if let Some(large) = costs.get(1) {
                 row += &format!(
                     "  time {:.1}x, memory {:.1}x",
                     large.seconds / ours.seconds,
