@@ -111,9 +111,24 @@ pub(super) struct Tuning {
     #[arg(long, help_heading = DXIL)]
     carry_ops: bool,
 
-    /// Refuse a module that is too new for this environment, such as vulkan1.1 or spv1.4
+    /// Check the input against this environment, such as vulkan1.1 or spv1.4
     #[arg(long, value_name = "ENV", help_heading = SPIRV)]
     target_env: Option<String>,
+    /// Allow the relaxed block layout
+    #[arg(long, help_heading = SPIRV)]
+    relax_block_layout: bool,
+    /// Allow the layout of storage buffers in uniform blocks
+    #[arg(long, help_heading = SPIRV)]
+    uniform_buffer_standard_layout: bool,
+    /// Allow the scalar block layout
+    #[arg(long, help_heading = SPIRV)]
+    scalar_block_layout: bool,
+    /// Allow the scalar block layout in workgroup memory
+    #[arg(long, help_heading = SPIRV)]
+    workgroup_scalar_block_layout: bool,
+    /// Do not check the layout of blocks
+    #[arg(long, help_heading = SPIRV)]
+    skip_block_layout: bool,
     /// Keep unused bindings
     #[arg(long, help_heading = SPIRV)]
     preserve_bindings: bool,
@@ -159,6 +174,11 @@ impl Tuning {
         options.dialect = self.dialect.as_deref().map(str::parse).transpose()?;
         options.carry_ops = self.carry_ops;
         options.target_env = self.target_env.as_deref().map(str::parse).transpose()?;
+        options.relax_block_layout = self.relax_block_layout;
+        options.uniform_buffer_standard_layout = self.uniform_buffer_standard_layout;
+        options.scalar_block_layout = self.scalar_block_layout;
+        options.workgroup_scalar_block_layout = self.workgroup_scalar_block_layout;
+        options.skip_block_layout = self.skip_block_layout;
         options.preserve_bindings = self.preserve_bindings;
         options.preserve_spec_constants = self.preserve_spec_constants;
         options.preserve_interface = self.preserve_interface;

@@ -13,18 +13,13 @@ use super::Failure;
 use super::args::Args;
 
 /// Flags of the peers that ask for nothing here. DXC's pause and resume bracket passes that need its metadata
-/// loaded. spirv-opt's relax its validator in places where ours never objects, and no pass changes a layout.
-const ACCEPTED: [&str; 10] = [
+/// loaded. spirv-opt's relax its validator in places where ours never objects.
+const ACCEPTED: [&str; 5] = [
     "hlsl-passes-pause",
     "hlsl-passes-resume",
     "before-hlsl-legalization",
-    "relax-block-layout",
     "relax-logical-pointer",
     "relax-struct-store",
-    "scalar-block-layout",
-    "skip-block-layout",
-    "uniform-buffer-standard-layout",
-    "workgroup-scalar-block-layout",
 ];
 
 pub(super) fn normalise(mut arguments: impl Iterator<Item = OsString>) -> Result<Vec<OsString>, Failure> {

@@ -27,8 +27,19 @@ pub struct Options {
     /// Lets passes create the two-result DXIL operations UAddc, USubb and UMul.
     pub carry_ops: bool,
 
-    /// The environment that SPIR-V is meant for. A module too new for it is refused.
+    /// The environment that SPIR-V is meant for. A module too new for it is refused, and so is one that breaks its
+    /// main rules. For Vulkan those include the layout of blocks.
     pub target_env: Option<TargetEnv>,
+    /// Lets a vector in a block start at any multiple of its component, as Vulkan 1.1 does.
+    pub relax_block_layout: bool,
+    /// Lets uniform blocks follow the rules of storage buffers.
+    pub uniform_buffer_standard_layout: bool,
+    /// Lets each member of a block start at any multiple of its scalars.
+    pub scalar_block_layout: bool,
+    /// The same for blocks in workgroup memory.
+    pub workgroup_scalar_block_layout: bool,
+    /// Does not check the layout of blocks.
+    pub skip_block_layout: bool,
     /// Keeps SPIR-V bindings that nothing uses.
     pub preserve_bindings: bool,
     /// Keeps SPIR-V specialisation constants that nothing uses.
@@ -85,6 +96,11 @@ impl Options {
             "skip-validation" => &mut self.skip_validation,
             "print-changed" => &mut self.print_changed,
             "carry-ops" => &mut self.carry_ops,
+            "relax-block-layout" => &mut self.relax_block_layout,
+            "uniform-buffer-standard-layout" => &mut self.uniform_buffer_standard_layout,
+            "scalar-block-layout" => &mut self.scalar_block_layout,
+            "workgroup-scalar-block-layout" => &mut self.workgroup_scalar_block_layout,
+            "skip-block-layout" => &mut self.skip_block_layout,
             "preserve-bindings" => &mut self.preserve_bindings,
             "preserve-spec-constants" => &mut self.preserve_spec_constants,
             "preserve-interface" => &mut self.preserve_interface,
@@ -148,7 +164,7 @@ impl FromStr for Dialect {
 /// An environment that consumes SPIR-V. Parse it from spirv-opt's name for it, such as `vulkan1.2`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TargetEnv {
-    name: &'static str,
+    pub(super) name: &'static str,
     /// The environment takes SPIR-V 1.0 up to 1.`newest_minor`.
     pub(super) newest_minor: u8,
 }

@@ -3,8 +3,8 @@
 use super::run::Subject;
 use super::{Error, Ir, Options, Pass, Run, Step};
 use crate::combine;
-use crate::spirv::Module;
 use crate::spirv::passes::{self, Context, PASSES};
+use crate::spirv::{LayoutFeatures, Module};
 
 pub(super) fn passes() -> impl Iterator<Item = Pass> {
     PASSES.iter().map(|pass| Pass { name: pass.name, ir: Ir::Spirv, summary: pass.summary })
@@ -18,12 +18,25 @@ pub(super) fn optimise(run: &mut Run, input: &[u8]) -> Result<Vec<u8>, Error> {
         let newest = env.newest_minor;
         return Err(Error::input(format!("the module is SPIR-V {major}.{minor}, and {env} takes up to 1.{newest}")));
     }
+    if let Some(env) = options.target_env.filter(|_| !options.skip_validation) {
+        module.verify_environment(env.name, layout_features(options)).map_err(Error::input)?;
+    }
     let mut subject =
         Spirv { module, options: for_passes(options), combine: options.for_combiner(), warnings: Vec::new() };
     run.optimise(&mut subject)?;
     run.report.warnings.append(&mut subject.warnings);
     let write = || if options.text { subject.module.text().map(String::into_bytes) } else { subject.module.write() };
     run.timed("(write)", write).map_err(Error::output)
+}
+
+fn layout_features(options: &Options) -> LayoutFeatures {
+    LayoutFeatures {
+        relaxed: options.relax_block_layout,
+        uniform_buffer_standard: options.uniform_buffer_standard_layout,
+        scalar: options.scalar_block_layout,
+        workgroup_scalar: options.workgroup_scalar_block_layout,
+        unchecked: options.skip_block_layout,
+    }
 }
 
 fn for_passes(options: &Options) -> passes::Options {

@@ -1,6 +1,7 @@
 //! Small edits that many passes make after their own.
 
-use super::module::Use;
+use smallvec::SmallVec;
+
 use super::prelude::*;
 
 impl Module {
@@ -13,6 +14,18 @@ impl Module {
             self.define(load, Op::CopyObject, self.ty(load), &[Ref(value)]);
         } else {
             self.replace(load, value);
+        }
+    }
+
+    /// Removes `value` if nothing uses it and it has no effect, and then the same for its operands.
+    pub(crate) fn remove_if_unused(&mut self, value: Id) {
+        let mut pending: SmallVec<[Id; 8]> = smallvec::smallvec![value];
+        while let Some(inst) = pending.pop() {
+            let is_code = self.block_of(inst).is_some() && !self.op(inst).is_variable();
+            if is_code && !self.is_used(inst) && self.is_removable_when_unused(inst) {
+                pending.extend(self.args(inst));
+                self.remove(inst);
+            }
         }
     }
 
@@ -42,27 +55,9 @@ impl Module {
         (is_ready && defined.all(|other| other == value)).then_some(value)
     }
 
-    /// The validator rejects a negative constant as an index of a logical pointer, even in code that never runs. It takes
-    /// the same bits in an unsigned type, which mean the same.
-    pub(crate) fn unsign_negative_indices(&mut self) {
-        let negative = |constant| {
-            let (bits, ty) = (self.int_value(constant)?, self.ty(constant));
-            let width = self.width(ty).filter(|_| self.literal(ty, 1) == Some(1))?;
-            (bits >> (width - 1) == 1).then_some((constant, width, bits))
-        };
-        for (constant, width, bits) in self.section(Section::Globals).filter_map(negative).collect::<Vec<_>>() {
-            let is_index = |found: &Use| self.op(found.user).is_access_chain() && self.is_logical_pointer(found.user);
-            for Use { user, index } in self.uses(constant).filter(is_index).collect::<Vec<_>>() {
-                let ty = self.int_type(width, false);
-                let unsigned = self.scalar_constant(ty, bits);
-                self.set_arg(user, index, unsigned);
-            }
-        }
-    }
-
     /// Runs an edit that declares constants while it is still deciding. If it reports no change, they go again.
     pub(crate) fn tentatively(&mut self, edit: impl FnOnce(&mut Module) -> bool) -> bool {
-        let (last, edited) = (self.section(Section::Globals).last(), self.edited);
+        let (last, edited) = (self.last_child(Section::Globals.id()), self.edited);
         let changed = edit(self);
         if let (false, Some(last)) = (changed, last) {
             self.onward_from(last).skip(1).collect::<Vec<_>>().into_iter().for_each(|added| self.remove(added));

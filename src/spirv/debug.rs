@@ -32,16 +32,13 @@ impl Module {
         self.debug_uses(pointer).filter(declares).map(|found| found.user)
     }
 
-    /// Records that from `at` on, the source variable of a `DebugDeclare` holds `value`. With `indices`, which are
-    /// integer constants, only that member of it does.
-    pub(crate) fn insert_debug_value(&mut self, at: At, declaration: Id, value: Id, indices: &[Id]) -> Id {
+    /// Records that from `at` on, the source variable of a `DebugDeclare` holds `value`.
+    pub(crate) fn insert_debug_value(&mut self, at: At, declaration: Id, value: Id) {
         let mut operands = Operands::from(self.operands(declaration));
         operands[1] = Literal(DebugOp::DebugValue);
-        operands.extend(indices.iter().copied().map(Ref));
         let inst = self.insert(at, Op::ExtInst, self.ty(declaration), &operands);
         self.set_arg(inst, DESCRIBED, value);
         self.set_location(inst, Location { scope: self.location(declaration).scope, ..self.location(inst) });
-        inst
     }
 
     /// `DebugDeclare` takes only a variable or a parameter. If it has come to name another pointer, it becomes a

@@ -1,7 +1,5 @@
 //! Which memory a load or store touches, and what else may touch it.
 
-use smallvec::SmallVec;
-
 use super::module::Use;
 use super::path::{Path, Step};
 use super::prelude::*;
@@ -59,7 +57,7 @@ impl Regions {
             _ if op.is_terminator() || op.is_merge() || op.is_variable() || module.is_debug(inst) => Touch::Nothing,
             Effect::Writes if op == Op::ImageWrite => Touch::WritesBuffers,
             Effect::Writes => Touch::Anything,
-            // A load that makes memory visible brings in the writes of other invocations.
+            // Under the Vulkan memory model, a load that is not private is ordered with the accesses around it.
             Effect::Reads if op == Op::Load && !module.is_plain_access(inst) => Touch::Anything,
             Effect::Reads => Touch::ReadsAnything,
             Effect::Pure | Effect::Trapping | Effect::Convergent => Touch::Nothing,
@@ -69,31 +67,19 @@ impl Regions {
 
 /// There is none for memory that may change at any time, nor behind a pointer of unknown origin.
 fn region_of(module: &Module, variable: Id) -> Option<Region> {
-    let block = module.innermost_element(module.pointee(variable));
-    let is_coherent = || {
-        module.has_decoration(variable, Decoration::Coherent)
-            || module.any_part(block, |part| module.decorated_members(part, Decoration::Coherent).next().is_some())
-    };
     if module.op(variable) != Op::Variable || module.is_volatile_pointer(variable) {
         return None;
     }
     match module.storage_class(variable)? {
         _ if module.is_read_only(variable) => Some(Region::Constant),
         StorageClass::Function if module.accesses(variable).is_some() => Some(Region::Confined(variable)),
-        _ if is_coherent() => None,
+        _ if module.is_coherent(variable) => None,
         StorageClass::Uniform | StorageClass::StorageBuffer => Some(Region::Buffers),
-        StorageClass::Workgroup if module.has_decoration(block, Decoration::Block) => Some(Region::WorkgroupBlocks),
+        StorageClass::Workgroup if module.holds_block(variable) => Some(Region::WorkgroupBlocks),
         StorageClass::Function | StorageClass::Private | StorageClass::Output | StorageClass::Workgroup => {
             Some(Region::Exposed(variable))
         }
         _ => None,
-    }
-}
-
-impl Step {
-    /// The step as an index of `OpCompositeExtract` or `OpCompositeInsert`.
-    pub(crate) fn literal(self) -> Option<Operand> {
-        if let Self::Constant(index) = self { Some(Literal(index)) } else { None }
     }
 }
 
@@ -144,44 +130,24 @@ impl Module {
 
     /// The accesses to a variable, unless its address escapes to anything but plain loads and stores.
     pub(crate) fn accesses(&self, variable: Id) -> Option<Accesses> {
+        self.accesses_if(variable, |Use { user, index }| index == 0 && self.is_plain_access(user))
+    }
+
+    /// The accesses to a variable, if each use of it and of its parts is an access chain or `is_admitted`.
+    pub(crate) fn accesses_if(&self, variable: Id, is_admitted: impl Fn(Use) -> bool) -> Option<Accesses> {
         let mut accesses = Accesses::default();
         let (mut pointer, mut visited) = (variable, 0);
         loop {
-            for Use { user, index } in self.uses(pointer) {
-                match index {
-                    0 if self.op(user).is_access_chain() => accesses.chains.push(user),
-                    0 if self.is_plain_access(user) => accesses.loads_and_stores.push(user),
-                    _ => return None,
+            for found in self.uses(pointer) {
+                if found.index == 0 && self.op(found.user).is_access_chain() {
+                    accesses.chains.push(found.user);
+                } else {
+                    accesses.loads_and_stores.push(is_admitted(found).then_some(found.user)?);
                 }
             }
             let Some(&chain) = accesses.chains.get(visited) else { return Some(accesses) };
             (pointer, visited) = (chain, visited + 1);
         }
-    }
-
-    /// Whether `holds` is true of the type or of a member at any depth.
-    pub(crate) fn any_part(&self, ty: Id, holds: impl Fn(Id) -> bool) -> bool {
-        let mut pending = SmallVec::<[Id; 8]>::from_slice(&[ty]);
-        let mut seen = IdSet::default();
-        while let Some(part) = pending.pop() {
-            match self.op(part) {
-                _ if holds(part) => return true,
-                Op::TypeStruct if seen.insert(part) => pending.extend(self.args(part)),
-                Op::TypeStruct => {}
-                _ => pending.extend(self.member_type(part, 0).some()),
-            }
-        }
-        false
-    }
-
-    /// Whether the type holds a resource or a pointer without an address. Neither may pass through a phi.
-    pub(crate) fn holds_resource(&self, ty: Id) -> bool {
-        self.any_part(ty, |part| match self.op(part) {
-            Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                self.literal(part, 0) != Some(StorageClass::PhysicalStorageBuffer)
-            }
-            _ => self.is_handle_type(part),
-        })
     }
 
     /// Turns each `OpCopyMemory` to or from a local variable into a load and a store, which the passes understand.

@@ -11,9 +11,11 @@ mod decorations;
 mod effects;
 mod error;
 mod flow;
+mod foreign;
 mod grammar;
 mod interface;
 mod joins;
+mod layout;
 mod limits;
 mod memory;
 mod modernise;
@@ -22,12 +24,16 @@ pub(crate) mod passes;
 mod path;
 mod retype;
 mod ssa;
+mod storage;
+mod strings;
 mod structure;
+mod tidy;
 mod types;
 mod verify;
 
 pub(crate) use error::Error;
 pub(crate) use module::Module;
+pub(crate) use verify::LayoutFeatures;
 
 /// What nearly every file that works on a module needs.
 mod prelude {

@@ -12,6 +12,13 @@ pub(crate) enum Step {
     Constant(u32),
 }
 
+impl Step {
+    /// The step as an index of `OpCompositeExtract` or `OpCompositeInsert`.
+    pub(crate) fn literal(self) -> Option<Operand> {
+        if let Self::Constant(index) = self { Some(Literal(index)) } else { None }
+    }
+}
+
 /// Equal paths lead to the same place, whichever access chains and integer types spell them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Path {
@@ -85,17 +92,5 @@ impl Module {
         let int = self.find_interned(Op::TypeInt, Id::NONE, &[Literal(32), Literal(1)]);
         let signed = int.and_then(|int| self.find_interned(Op::Constant, int, &[Literal(index)]));
         signed.unwrap_or_else(|| self.uint_constant(index))
-    }
-
-    /// Removes `value` if nothing uses it and it has no effect, and then the same for its operands.
-    pub(crate) fn remove_if_unused(&mut self, value: Id) {
-        let mut pending: SmallVec<[Id; 8]> = smallvec::smallvec![value];
-        while let Some(inst) = pending.pop() {
-            let is_code = self.block_of(inst).is_some() && !self.op(inst).is_variable();
-            if is_code && !self.is_used(inst) && self.effect(inst).is_removable_when_unused() {
-                pending.extend(self.args(inst));
-                self.remove(inst);
-            }
-        }
     }
 }

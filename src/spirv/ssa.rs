@@ -6,6 +6,7 @@
 use super::joins::{Joins, Nearest};
 use super::module::Use;
 use super::prelude::*;
+use crate::analysis::Effect;
 
 /// Gives phis to each value that no longer dominates its uses. Pointers and images, which cannot pass through a phi,
 /// are computed again where they are used.
@@ -121,35 +122,6 @@ fn is_repeatable(module: &Module, value: Id) -> bool {
     match module.op(value) {
         Op::Load => module.is_read_only(module.arg(value, 0)),
         Op::Phi => false,
-        _ => matches!(module.effect(value), crate::analysis::Effect::Pure | crate::analysis::Effect::Trapping),
-    }
-}
-
-/// An `OpSampledImage` must be in the block that uses it, and drivers expect the same of an `OpImage` taken from one.
-/// Copies each into the other blocks that now use it.
-pub(super) fn localise_sampled_images(module: &mut Module, function: Id) {
-    let is_tied = |module: &Module, id: Id| match module.op(id) {
-        Op::SampledImage => true,
-        Op::Image => module.op(module.arg(id, 0)) == Op::SampledImage,
-        _ => false,
-    };
-    // Later ones first, since a copy of an `OpImage` is a new user of its `OpSampledImage`.
-    let mut tied: Vec<Id> = module.body(function).filter(|&inst| is_tied(module, inst)).collect();
-    tied.sort_by_key(|&inst| module.op(inst) == Op::SampledImage);
-    for value in tied {
-        let is_far =
-            |found: &Use| module.parent(found.user) != module.parent(value) && module.op(found.user) != Op::Phi;
-        let far: Vec<Use> = module.uses(value).filter(is_far).collect();
-        let mut copies = IdMap::default();
-        for &Use { user, index } in &far {
-            let copy = *copies.entry(module.parent(user)).or_insert_with(|| module.duplicate(value, At::Before(user)));
-            if module.precedes(user, copy) {
-                module.move_to(copy, At::Before(user));
-            }
-            module.set_arg(user, index, copy);
-        }
-        if !far.is_empty() && !module.is_used(value) {
-            module.remove(value);
-        }
+        _ => matches!(module.effect(value), Effect::Pure | Effect::Trapping),
     }
 }

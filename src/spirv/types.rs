@@ -1,5 +1,7 @@
 //! Types and constants: asking about them, and declaring them once.
 
+use smallvec::SmallVec;
+
 use super::prelude::*;
 
 impl Module {
@@ -95,13 +97,44 @@ impl Module {
         )
     }
 
+    /// Whether `holds` is true of the type or of a member at any depth.
+    pub(crate) fn any_part(&self, ty: Id, holds: impl Fn(Id) -> bool) -> bool {
+        let mut pending = SmallVec::<[Id; 8]>::from_slice(&[ty]);
+        let mut seen = IdSet::default();
+        while let Some(part) = pending.pop() {
+            match self.op(part) {
+                _ if holds(part) => return true,
+                Op::TypeStruct if seen.insert(part) => pending.extend(self.args(part)),
+                Op::TypeStruct => {}
+                _ => pending.extend(self.member_type(part, 0).some()),
+            }
+        }
+        false
+    }
+
+    /// Whether the type holds a resource or a pointer without an address. Neither may pass through a phi.
+    pub(crate) fn holds_resource(&self, ty: Id) -> bool {
+        self.any_part(ty, |part| self.is_resource_type(part))
+    }
+
+    pub(crate) fn is_resource_type(&self, ty: Id) -> bool {
+        match self.op(ty) {
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                self.literal(ty, 0) != Some(StorageClass::PhysicalStorageBuffer)
+            }
+            _ => self.is_handle_type(ty),
+        }
+    }
+
     /// Whether the value is a pointer with no address, which only variable pointers let pass through a phi or memory.
     pub(crate) fn is_logical_pointer(&self, value: Id) -> bool {
-        self.storage_class(value).is_some_and(|class| {
-            let addressing = self.section(Section::MemoryModel).next().and_then(|model| self.literal(model, 0));
-            class != StorageClass::PhysicalStorageBuffer
-                && !matches!(addressing, Some(AddressingModel::Physical32 | AddressingModel::Physical64))
-        })
+        self.storage_class(value).is_some_and(|class| class != StorageClass::PhysicalStorageBuffer)
+            && !self.has_physical_addressing()
+    }
+
+    pub(crate) fn has_physical_addressing(&self) -> bool {
+        let addressing = self.section(Section::MemoryModel).next().and_then(|model| self.literal(model, 0));
+        matches!(addressing, Some(AddressingModel::Physical32 | AddressingModel::Physical64))
     }
 
     /// Whether the value is a constant that specialisation cannot change.

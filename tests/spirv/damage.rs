@@ -10,8 +10,9 @@ use fastrand::Rng;
 use shadefold::Ir;
 
 use crate::cases::Case;
-use crate::format::{assemble, bytes, optimise, shader, words};
+use crate::format::{assemble, bytes, shader, words};
 use crate::tools;
+use crate::tools::optimise;
 
 fn refusal(module: &[u8]) -> String {
     optimise(module, "", "").map(drop).expect_err("the module is accepted")

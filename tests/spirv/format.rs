@@ -1,8 +1,6 @@
 //! Reading and writing: byte orders, versions, text, and what the grammar does not know.
 
-use shadefold::{Options, Output, Pipeline};
-
-use crate::tools::{self, Outcome};
+use crate::tools::{self, optimise};
 
 pub fn words(module: &[u8]) -> Vec<u32> {
     module.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
@@ -10,12 +8,6 @@ pub fn words(module: &[u8]) -> Vec<u32> {
 
 pub fn bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
-}
-
-/// Runs the library. `options` is spelled as for `Options::from_str`.
-pub fn optimise(module: &[u8], passes: &str, options: &str) -> Outcome<Output> {
-    let (pipeline, options) = (passes.parse::<Pipeline>().unwrap(), options.parse::<Options>().unwrap());
-    pipeline.run_on_bytes(module, &options).map_err(|error| error.to_string())
 }
 
 pub const INLINE: &str = "inline-entry-points-exhaustive";

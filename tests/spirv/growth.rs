@@ -1,7 +1,7 @@
 //! Large and deep modules: the output stays in proportion, the stack stays small, and limits give clear errors.
 
-use crate::format::{INLINE, assemble, optimise, shader};
-use crate::tools;
+use crate::format::{INLINE, assemble, shader};
+use crate::tools::{self, optimise};
 
 fn repeat(count: usize, item: impl Fn(usize) -> String) -> String {
     (0..count).map(|number| item(number).replace(" | ", "\n") + "\n").collect()

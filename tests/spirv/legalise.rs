@@ -1,8 +1,8 @@
 //! `--legalize-hlsl` on the shapes that DXC emits. The inputs cannot run, so the outputs are held against known results.
 
 use crate::cases::{Case, check_folder};
-use crate::format::optimise;
-use crate::{lavapipe, tools};
+use crate::lavapipe;
+use crate::tools::{self, optimise};
 
 const FOLDER: &str = "legalize-hlsl";
 

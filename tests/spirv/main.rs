@@ -3,12 +3,12 @@
 mod cases;
 mod damage;
 mod differential;
+mod environment;
 mod format;
-mod four_passes;
 mod growth;
 mod lavapipe;
 mod legalise;
-mod pipeline;
+mod passes;
 mod random_arithmetic;
 mod random_glsl;
 mod tools;

@@ -1,9 +1,10 @@
-//! The binary under test and the Khronos tools, as functions from bytes to bytes.
+//! The command, the library and the Khronos tools, as functions from bytes to bytes.
 
 use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
 
+use shadefold::{Options, Output, Pipeline};
 use tempfile::tempdir;
 
 /// What a tool wrote, or what it said when it failed.
@@ -38,6 +39,10 @@ pub fn shadefold(module: &[u8], flags: &[&str]) -> Outcome<Vec<u8>> {
     convert(env!("CARGO_BIN_EXE_shadefold"), flags, "input.spv", module)
 }
 
+pub fn spirv_opt(module: &[u8]) -> Outcome<Vec<u8>> {
+    convert("spirv-opt", &["-O"], "input.spv", module)
+}
+
 pub fn assemble(text: &str, env: &str) -> Outcome<Vec<u8>> {
     convert("spirv-as", &["--target-env", env], "input.spvasm", text.as_bytes())
 }
@@ -56,13 +61,24 @@ pub fn validate(module: &[u8], env: &str) -> Outcome<()> {
     judge("spirv-val", &["--target-env", env], module)
 }
 
-/// The environment that [`compile`] targets.
-pub const GLSL_ENV: &str = "vulkan1.2";
+/// `flag` is one of `spirv-val`'s without its dashes, or empty.
+pub fn validate_with(module: &[u8], env: &str, flag: &str) -> Outcome<()> {
+    if flag.is_empty() {
+        validate(module, env)
+    } else {
+        judge("spirv-val", &["--target-env", env, &format!("--{flag}")], module)
+    }
+}
 
 /// Compiles a GLSL compute shader, without optimising it.
-pub fn compile(source: &str, flags: &[&str]) -> Vec<u8> {
-    let arguments = [&["--quiet", "--target-env", GLSL_ENV], flags].concat();
-    convert("glslang", &arguments, "input.comp", source.as_bytes()).unwrap_or_else(|said| panic!("{source}\n{said}"))
+pub fn compile(source: &str, env: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
+    convert("glslang", &[&["--quiet", "--target-env", env], flags].concat(), "input.comp", source.as_bytes())
+}
+
+/// Runs the library. `options` is spelled as for `Options::from_str`.
+pub fn optimise(module: &[u8], passes: &str, options: &str) -> Outcome<Output> {
+    let (pipeline, options) = (passes.parse::<Pipeline>().unwrap(), options.parse::<Options>().unwrap());
+    pipeline.run_on_bytes(module, &options).map_err(|error| error.to_string())
 }
 
 /// Holds `listing` against the `CHECK` lines of the file at `checks`.

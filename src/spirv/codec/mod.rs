@@ -16,12 +16,3 @@ const HEADER_WORDS: usize = 5;
 fn is_spirv(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
 }
-
-/// The bytes of a string literal, up to its terminator.
-fn string_bytes(words: impl Iterator<Item = u32>) -> Vec<u8> {
-    words.flat_map(u32::to_le_bytes).take_while(|&byte| byte != 0).collect()
-}
-
-pub(super) fn decode_string(words: impl Iterator<Item = u32>) -> String {
-    String::from_utf8_lossy(&string_bytes(words)).into_owned()
-}

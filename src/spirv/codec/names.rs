@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::binary::{Binary, RawInstruction};
-use super::decode_string;
 use super::fields::{self, Field};
 use crate::spirv::grammar::Op;
+use crate::spirv::strings::decode_string;
 
 /// Nested types would otherwise get names as long as the module.
 const LONGEST_NAME: usize = 48;

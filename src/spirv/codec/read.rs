@@ -13,6 +13,7 @@ impl Module {
         (module.input.words, module.input.big_endian) = (words, big_endian);
         module.expand_decoration_groups()?;
         module.input.volatile_types = module.find_volatile_types();
+        module.input.foreign_types = module.find_foreign_types();
         for global in module.section(Section::Globals).collect::<Vec<_>>() {
             let is_placeholder =
                 module.debug_op(global) == Some(DebugOp::DebugInfoNone) || module.op(global) == Op::Undef;

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use super::binary::{Binary, RawInstruction};
 use super::fields::{self, Field};
 use super::names::Names;
-use super::string_bytes;
 use crate::spirv::grammar::{Enumeration, Op, Parameter};
 use crate::spirv::module::ExtSet;
+use crate::spirv::strings::string_bytes;
 use crate::spirv::{Error, Module};
 
 impl Module {

@@ -5,8 +5,10 @@ use crate::spirv::prelude::*;
 
 pub(super) fn remove(module: &mut Module, flow: &Flow) -> bool {
     let mut changed = module.fold_trivial_phis(flow);
-    let is_candidate =
-        |&inst: &Id| matches!(module.op(inst), Op::CopyObject | Op::VectorExtractDynamic | Op::VectorInsertDynamic);
+    let is_candidate = |&inst: &Id| {
+        matches!(module.op(inst), Op::CopyObject | Op::VectorExtractDynamic | Op::VectorInsertDynamic)
+            && !module.handles_foreign_value(inst)
+    };
     let body = flow.reverse_postorder().flat_map(|block| module.children(block));
     for inst in body.filter(is_candidate).collect::<Vec<_>>() {
         changed |= if module.op(inst) == Op::CopyObject { skip_copy(module, inst) } else { fix_index(module, inst) };

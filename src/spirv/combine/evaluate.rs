@@ -109,7 +109,11 @@ fn in_one_lane(name: Name, operands: &[Constant], ty: Type) -> Option<Constant> 
             let rest = apply(Fsub, [float(1.0)?, share])?;
             apply(Fadd, [apply(Fmul, [x, rest])?, apply(Fmul, [y, share])?])
         }
-        (Name::Glsl(Glsl::Step), &[edge, x]) => float(if apply(Fmax, [edge, x])? == x { 1.0 } else { 0.0 }),
+        (Name::Glsl(Glsl::Step), &[edge, x]) => {
+            // Zeros of either sign are equal, whichever of them is the maximum.
+            let is_zero = |number: Constant| number.bits & mask(ty.width() - 1) == 0;
+            float(if is_zero(edge) && is_zero(x) || apply(Fmax, [edge, x])? == x { 1.0 } else { 0.0 })
+        }
         (Name::Glsl(Glsl::FindUMsb), &[x]) => Some(from_bottom(apply(FirstBitHigh, [x])?)),
         (Name::Glsl(Glsl::FindSMsb), &[x]) => Some(from_bottom(apply(FirstBitSignedHigh, [x])?)),
         _ => None,

@@ -98,6 +98,7 @@ impl SpirvHost<'_> {
         let (module, reader) = (&*self.module, self.reader());
         let mut meaning = match module.op(inst) {
             Op::Load | Op::Store | Op::AccessChain | Op::Branch => return None,
+            _ if module.handles_foreign_value(inst) => return None,
             Op::Phi => {
                 let inputs = (0..module.operands(inst).len()).step_by(2).map(Input::At).collect();
                 return Some(Meaning { shape: Shape::new(GraphOp::Phi, reader.type_of(inst)), inputs });

@@ -210,6 +210,11 @@ impl Op {
         self.yields() != Yields::Nothing
     }
 
+    /// Whether an extension brought it, even if a later version of SPIR-V took it in. Their numbers start at 4096.
+    pub(crate) fn is_from_extension(self) -> bool {
+        self.0 >= 4096
+    }
+
     pub(crate) fn is_type(self) -> bool {
         self.grammar().is_some_and(|grammar| grammar.yields == Yields::Untyped && grammar.name.starts_with("Type"))
     }

@@ -4,13 +4,22 @@
 use super::{FIRST_INSTRUCTION, Id, Location, Module, Node, Operand, Section, uses};
 
 impl Module {
-    /// Gives every instruction a new [`Id`]. What is written stays the same.
-    pub(crate) fn compact(&mut self) {
+    /// May give every instruction a new [`Id`]. What is written stays the same.
+    pub(crate) fn compact_if_sparse(&mut self) {
+        if self.vacant > self.id_count() / 4 {
+            self.compact();
+        }
+    }
+
+    fn compact(&mut self) {
+        // What is built anew goes first, so that its memory serves for the copies.
+        (self.links, self.usage, self.graphs, self.vacant) = Default::default();
         let sections = Section::WRITTEN.into_iter().chain([Section::Locations]);
-        let with_block = |inst| std::iter::once(inst).chain(self.children(inst));
-        let with_body = |inst| std::iter::once(inst).chain(self.children(inst).flat_map(with_block));
         let mut order: Vec<Id> = (0..FIRST_INSTRUCTION as u32).map(Id).collect();
-        order.extend(sections.flat_map(|section| self.section(section)).flat_map(with_body));
+        for inst in sections.flat_map(|section| self.section(section)) {
+            order.push(inst);
+            self.list_contents(inst, &mut order);
+        }
         let mut new_ids = vec![Id::NONE; self.id_count()];
         order.iter().zip(0..).for_each(|(old, new)| new_ids[old.index()] = Id(new));
         let new = |id: Id| new_ids[id.index()];
@@ -31,12 +40,11 @@ impl Module {
             self.locations = order.iter().map(relocate).collect();
         }
         self.ranks = order.iter().map(|old| self.ranks[old.index()]).collect();
-        self.usage = nodes.iter().map(|node| uses::Usage::with_capacity(node.length)).collect();
-        self.graphs = Default::default();
         self.input.origins =
             order[FIRST_INSTRUCTION..].iter().map(|&old| self.origin(old).unwrap_or_default()).collect();
-        self.links = vec![uses::Link::default(); operands.len()];
         (self.nodes, self.operands) = (nodes, operands);
+        self.usage = self.nodes.iter().map(|node| uses::Usage::with_capacity(node.length)).collect();
+        self.links = vec![uses::Link::default(); self.operands.len()];
         for user in (0..self.id_count() as u32).map(Id) {
             (0..self.operands(user).len()).for_each(|index| self.add_use(user, index));
         }
@@ -45,9 +53,22 @@ impl Module {
         self.interned =
             interned.map(|((op, ty, key), id)| ((op, new(ty), key.iter().map(renamed).collect()), new(id))).collect();
         self.input.opaque.iter_mut().for_each(|(inst, _)| *inst = new(*inst));
-        for set in [&mut self.input.frozen, &mut self.input.volatile_types] {
+        for set in [&mut self.input.frozen, &mut self.input.volatile_types, &mut self.input.foreign_types] {
             *set = set.iter().filter_map(|&id| new(id).some()).collect();
         }
+    }
+
+    /// The labels and branches of a function come before its other code, so that a walk of the graph reads only them.
+    fn list_contents(&self, function: Id, order: &mut Vec<Id>) {
+        let mut code = Vec::new();
+        for child in self.children(function) {
+            order.push(child);
+            for inst in self.children(child) {
+                let op = self.op(inst);
+                if op.is_terminator() || op.is_merge() { order.push(inst) } else { code.push(inst) }
+            }
+        }
+        order.append(&mut code);
     }
 }
 

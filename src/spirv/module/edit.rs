@@ -1,7 +1,8 @@
 //! Making, changing and removing instructions.
 
-use super::{At, ExtSet, Id, Location, Module, Node, Operand, Operands, Section};
-use crate::spirv::grammar::Op;
+use super::{At, ExtSet, Id, IdMap, Location, Module, Node, Operand, Operands, Section};
+use crate::spirv::grammar::{Decoration, Op};
+use crate::spirv::strings::decode_string;
 
 impl Module {
     /// Adds an instruction, which takes the location of a neighbour. `ty` is `Id::NONE` if it has no result type.
@@ -46,9 +47,7 @@ impl Module {
         self.truncate_operands(inst, 0);
         let set = match (op, operands.first()) {
             (_, Some(&Operand::Ref(import))) if op.is_extended() => self.ext_set(import),
-            (Op::ExtInstImport, _) => {
-                ExtSet::named(&crate::spirv::codec::decode_string(operands.iter().filter_map(|word| word.literal())))
-            }
+            (Op::ExtInstImport, _) => ExtSet::named(&decode_string(operands.iter().filter_map(|word| word.literal()))),
             _ => ExtSet::None,
         };
         let node = self.node_mut(inst);
@@ -114,8 +113,8 @@ impl Module {
     pub(crate) fn duplicate_function(&mut self, function: Id) -> Id {
         let originals: Vec<Id> = self.children(function).chain(self.body(function)).collect();
         let copy = self.duplicate(function, At::After(function));
-        self.remove_decoration(copy, crate::spirv::grammar::Decoration::LinkageAttributes);
-        let copies: super::IdMap<Id> = originals.iter().map(|&inst| (inst, self.reserve())).collect();
+        self.remove_decoration(copy, Decoration::LinkageAttributes);
+        let copies: IdMap<Id> = originals.iter().map(|&inst| (inst, self.reserve())).collect();
         for inst in originals {
             self.define_as_copy(copies[&inst], inst, |id| copies.get(&id).copied().unwrap_or(id));
             self.move_to(copies[&inst], At::End(copies.get(&self.parent(inst)).copied().unwrap_or(copy)));
@@ -137,12 +136,13 @@ impl Module {
         if !self.is_alive(inst) {
             return;
         }
-        while let Some(child) = self.node(inst).last_child.some() {
+        while let Some(child) = self.last_child(inst) {
             self.remove(child);
         }
         self.detach(inst);
         self.truncate_operands(inst, 0);
         self.forget_in_debug_info(inst);
+        self.vacant += 1;
         while let Some(annotation) = { self.annotations(inst).next() } {
             self.detach(annotation);
             self.truncate_operands(annotation, 0);

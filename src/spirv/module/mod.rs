@@ -21,6 +21,7 @@ pub(crate) use lists::At;
 pub(crate) use uses::Use;
 
 use super::grammar::{Capability, Op};
+use super::strings::decode_string;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id(u32);
@@ -206,6 +207,8 @@ pub(super) struct Input {
     pub(super) frozen: IdSet,
     /// The types with a volatile member at any depth.
     pub(super) volatile_types: IdSet,
+    /// The types that passes have no model of.
+    pub(super) foreign_types: IdSet,
 }
 
 pub(crate) struct Module {
@@ -218,6 +221,8 @@ pub(crate) struct Module {
     operands: Vec<Operand>,
     links: Vec<uses::Link>,
     interned: FxHashMap<(Op, Id, Operands), Id>,
+    /// The number of ids whose instruction has been removed.
+    vacant: usize,
     pub(super) graphs: super::flow::Cache,
     pub(super) input: Input,
     /// Until this is set, the module is written as it was read.
@@ -235,7 +240,7 @@ impl Module {
         let count = FIRST_INSTRUCTION + input.origins.len();
         let (nodes, usage, ranks) = (vec![Node::default(); count], vec![uses::Usage::default(); count], vec![0; count]);
         let (locations, interned, graphs) = Default::default();
-        Self { nodes, usage, ranks, locations, operands, links, interned, graphs, input, edited: false }
+        Self { nodes, usage, ranks, locations, operands, links, interned, vacant: 0, graphs, input, edited: false }
     }
 
     fn node(&self, id: Id) -> &Node {
@@ -307,7 +312,7 @@ impl Module {
 
     /// The string that starts at operand `index`.
     pub(crate) fn string(&self, inst: Id, index: usize) -> String {
-        super::codec::decode_string(self.operands(inst).iter().skip(index).map_while(|operand| operand.literal()))
+        decode_string(self.operands(inst).iter().skip(index).map_while(|operand| operand.literal()))
     }
 
     pub(crate) fn location(&self, inst: Id) -> Location {
@@ -376,6 +381,10 @@ impl Module {
     /// The instructions of a block, without its label; or the parameters and labels of a function.
     pub(crate) fn children(&self, parent: Id) -> impl Iterator<Item = Id> + Clone {
         self.onward_from(self.node(parent).first_child)
+    }
+
+    pub(crate) fn last_child(&self, parent: Id) -> Option<Id> {
+        self.node(parent).last_child.some()
     }
 
     /// `first` and what follows it in its list.

@@ -6,12 +6,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Context;
+use crate::analysis::Effect;
+use crate::spirv::layout::{Field, Layouts};
 use crate::spirv::path::Path;
 use crate::spirv::prelude::*;
 
 /// The size in bytes of the largest block that is loaded whole.
-const WIDEST_LOAD: u32 = 256;
+const WIDEST_LOAD: u64 = 256;
 
 /// When loads that do not dominate each other become one.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,28 +22,18 @@ enum Hoist {
     FromEveryArm,
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Context) -> Result<bool, Error> {
-    let mut changed = false;
+pub(super) fn run(module: &mut Module) -> bool {
     let mut small_blocks = IdMap::default();
-    for function in module.editable_functions() {
-        if uniform_loads(module, function).next().is_some() {
-            let structure = Structure::new(module, function);
-            changed |= widen(module, function, &structure, &mut small_blocks);
-            changed |= share(module, &structure, Hoist::Always);
-        }
-    }
-    Ok(changed)
+    module.edit_functions(|module, function| {
+        let structure = Structure::new(module, function);
+        widen(module, function, &structure, &mut small_blocks) | share(module, &structure, Hoist::Always)
+    })
 }
 
 /// The part that suits `-O`: no load gets wider, and none runs on a path that did not have it.
-pub(super) fn reuse(module: &mut Module, _: &mut Context) -> Result<bool, Error> {
-    let mut changed = false;
-    for function in module.editable_functions() {
-        if uniform_loads(module, function).nth(1).is_some() {
-            changed |= share(module, &Structure::new(module, function), Hoist::FromEveryArm);
-        }
-    }
-    Ok(changed)
+pub(super) fn reuse(module: &mut Module, function: Id) -> bool {
+    uniform_loads(module, function).nth(1).is_some()
+        && share(module, &Structure::new(module, function), Hoist::FromEveryArm)
 }
 
 fn uniform_loads(module: &Module, function: Id) -> impl Iterator<Item = Id> {
@@ -55,7 +46,7 @@ fn is_uniform_load(module: &Module, inst: Id) -> bool {
         && matches!(module.storage_class(pointer), Some(StorageClass::Uniform | StorageClass::PushConstant))
         && module.op(module.pointer_root(pointer)) == Op::Variable
         && module.is_read_only(pointer)
-        && !module.is_volatile_access(inst)
+        && module.effect(inst) == Effect::Reads
 }
 
 /// Groups items by a key, in the order in which the keys first appear.
@@ -87,7 +78,7 @@ fn widen(module: &mut Module, function: Id, structure: &Structure, small_blocks:
         let qualifies = flow.is_reachable(module.parent(load))
             && module.literal(load, 1).unwrap_or(0) == 0
             && cannot_fault(module, &path)
-            && *small_blocks.entry(block).or_insert_with(|| is_small(module, block));
+            && *small_blocks.entry(block).or_insert_with(|| is_loadable_whole(module, block));
         qualifies.then_some((path.root, load))
     });
     let mut changed = false;
@@ -122,55 +113,18 @@ fn outside_constructs(module: &Module, flow: &Flow, structure: &Structure, loads
     Some(At::Before(next))
 }
 
-fn is_small(module: &Module, block: Id) -> bool {
-    let mut budget = WIDEST_LOAD;
-    extent(module, block, None, &mut budget).is_some_and(|size| size <= WIDEST_LOAD)
-}
-
-/// The bytes from the start of a value in a block to its end, if it can be loaded as part of the block. Each struct
-/// member that is visited takes one from `budget`: a small block has few.
-fn extent(module: &Module, ty: Id, matrix: Option<(u32, bool)>, budget: &mut u32) -> Option<u32> {
-    let element = module.member_type(ty, 0);
-    let repeated = |count: u32, stride: u32, last: u32| count.checked_sub(1)?.checked_mul(stride)?.checked_add(last);
-    match module.op(ty) {
-        Op::TypeInt | Op::TypeFloat => {
-            module.width(ty).filter(|_| can_be_in_aggregate(module, ty)).map(|bits| bits / 8)
-        }
-        Op::TypePointer => Some(8),
-        Op::TypeVector => extent(module, element, None, budget)?.checked_mul(module.member_count(ty)?),
-        Op::TypeMatrix => {
-            let (stride, row_major) = matrix?;
-            let (columns, rows) = (module.member_count(ty)?, module.member_count(element)?);
-            let (lines, length) = if row_major { (rows, columns) } else { (columns, rows) };
-            repeated(lines, stride, extent(module, module.member_type(element, 0), None, budget)?.checked_mul(length)?)
-        }
-        Op::TypeArray => {
-            let stride = module.decoration_value(ty, Decoration::ArrayStride)?;
-            repeated(module.member_count(ty)?, stride, extent(module, element, matrix, budget)?)
-        }
-        Op::TypeStruct => (0..).zip(module.args(ty)).try_fold(0, |end: u32, (member, member_type)| {
-            *budget = budget.checked_sub(1)?;
-            let decoration = |decoration| module.decorated_members(ty, decoration).find(|found| found.0 == member);
-            let stride = decoration(Decoration::MatrixStride).and_then(|found| found.1);
-            let matrix = stride.map(|stride| (stride, decoration(Decoration::RowMajor).is_some()));
-            Some(end.max(decoration(Decoration::Offset)?.1?.checked_add(extent(
-                module,
-                member_type,
-                matrix,
-                budget,
-            )?)?))
-        }),
-        _ => None,
-    }
+fn is_loadable_whole(module: &Module, block: Id) -> bool {
+    Layouts::default().size(module, Field::of(block)).is_some_and(|size| size <= WIDEST_LOAD)
+        && !module.is_foreign_type(block)
+        && !module.any_part(block, |part| is_only_stored(module, part))
 }
 
 /// With only a storage capability, 8-bit and 16-bit values may be loaded alone, but not as part of a struct.
-fn can_be_in_aggregate(module: &Module, scalar: Id) -> bool {
-    match (module.op(scalar), module.width(scalar)) {
-        (_, Some(32 | 64)) => true,
-        (Op::TypeInt, Some(8)) => module.has_capability(Capability::Int8),
-        (Op::TypeInt, Some(16)) => module.has_capability(Capability::Int16),
-        (_, width) => width == Some(16) && module.has_capability(Capability::Float16),
+fn is_only_stored(module: &Module, ty: Id) -> bool {
+    match (module.op(ty), module.width(ty)) {
+        (Op::TypeInt, Some(8)) => !module.has_capability(Capability::Int8),
+        (Op::TypeInt, Some(16)) => !module.has_capability(Capability::Int16),
+        (_, width) => width == Some(16) && !module.has_capability(Capability::Float16),
     }
 }
 

@@ -1,8 +1,7 @@
 //! `--eliminate-dead-code-aggressive`: removes all that no side effect depends on.
 //!
 //! Everything is dead until shown to be needed. That includes selections, loops, and the stores to a variable that no
-//! other shader can see. Loops are taken to end, as Vulkan and OpenGL require. As in spirv-opt, a subgroup operation
-//! stays even if its result is unused.
+//! other shader can see. Loops are taken to end, as Vulkan and OpenGL require.
 
 use super::{Context, dead_functions, dead_variables};
 use crate::spirv::prelude::*;
@@ -83,8 +82,7 @@ impl Marks<'_> {
                 let root = module.pointer_root(module.arg(inst, 0));
                 Some(if is_unseen_outside(module, root) { root } else { Id::NONE })
             }
-            op if matches!(op.class(), Class::NonUniform | Class::Group) => Some(Id::NONE),
-            _ if module.is_debug(inst) || module.effect(inst).is_removable_when_unused() => None,
+            _ if module.is_debug(inst) || module.is_removable_when_unused(inst) => None,
             _ => Some(Id::NONE),
         }
     }
@@ -133,9 +131,7 @@ fn is_unseen_outside(module: &Module, variable: Id) -> bool {
     let is_own = match module.storage_class(variable) {
         Some(StorageClass::Function | StorageClass::Private) => true,
         // Explicitly laid out workgroup variables share their memory.
-        Some(StorageClass::Workgroup) => {
-            !module.has_decoration(module.innermost_element(module.pointee(variable)), Decoration::Block)
-        }
+        Some(StorageClass::Workgroup) => !module.holds_block(variable),
         _ => false,
     };
     is_own

@@ -15,7 +15,7 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
     for block in module.blocks(function) {
         // The places that are overwritten before they are read, apart for confined and for exposed regions.
         let mut doomed: [FxHashMap<Region, Vec<Path>>; 2] = Default::default();
-        for inst in std::iter::successors(module.terminator(block).some(), |&inst| module.previous(inst)) {
+        for inst in std::iter::successors(module.last_child(block), |&inst| module.previous(inst)) {
             match regions.touch(module, inst) {
                 Touch::Nothing | Touch::WritesBuffers => {}
                 Touch::ReadsAnything | Touch::Anything => doomed[1] = FxHashMap::default(),

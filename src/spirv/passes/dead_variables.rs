@@ -84,8 +84,9 @@ impl Marks<'_> {
     fn mark_references(&mut self, inst: Id) {
         let module = self.module;
         let describes = module.is_debug(inst) && !module.is_opaque(inst);
+        let is_optional = |id, index| module.arg(inst, index) == id && module.may_be_absent(inst, index);
         let may_go =
-            |id: Id| module.block_of(inst).is_some() || (id == module.arg(inst, 9) && module.may_be_absent(inst, 9));
+            |id| module.block_of(inst).is_some() || (0..module.operands(inst).len()).any(|at| is_optional(id, at));
         let is_weak = |id: Id| describes && (module.op(id).is_variable() || is_specialised(module, id)) && may_go(id);
         let annotations = module.annotations(inst).filter(|&annotation| !is_counter_link(module, annotation));
         let in_annotations = annotations.flat_map(|annotation| module.args(annotation).skip(1));

@@ -38,7 +38,12 @@ fn convert(module: &mut Module, header: Id) -> Option<()> {
     {
         return None;
     }
-    arms.iter().flat_map(|arm| &arm.code).for_each(|&inst| module.move_to(inst, At::End(header)));
+    for &inst in arms.iter().flat_map(|arm| &arm.code) {
+        module.move_to(inst, At::End(header));
+        // The branch may be what kept it from wrapping.
+        module.remove_decoration(inst, Decoration::NoSignedWrap);
+        module.remove_decoration(inst, Decoration::NoUnsignedWrap);
+    }
     let from_then = arms[0].blocks.last().copied().unwrap_or(header);
     for phi in module.phis(merge).collect::<Vec<_>>() {
         let values = if module.arg(phi, 1) == from_then { [0, 2] } else { [2, 0] };
@@ -87,12 +92,12 @@ fn cost(module: &Module, inst: Id) -> usize {
 }
 
 fn is_selectable(module: &Module, ty: Id) -> bool {
-    matches!(module.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector)
+    matches!(module.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector) && !module.is_foreign_type(ty)
 }
 
 /// Before SPIR-V 1.4, a select of vectors takes a vector of conditions.
 fn for_each_lane(module: &mut Module, condition: Id, ty: Id, header: Id) -> Id {
     let Some(lanes) = module.member_count(ty).filter(|_| module.version() < (1, 4)) else { return condition };
     let vector = module.intern(Op::TypeVector, Id::NONE, &[Ref(module.ty(condition)), Literal(lanes)]);
-    module.insert(At::End(header), Op::CompositeConstruct, vector, &vec![Ref(condition); lanes.min(16) as usize])
+    module.insert(At::End(header), Op::CompositeConstruct, vector, &vec![Ref(condition); lanes as usize])
 }

@@ -13,11 +13,7 @@ use crate::spirv::ssa;
 const SHALLOW_NESTING: u32 = 4;
 
 pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
-    let mut changed = false;
-    for function in module.editable_functions() {
-        changed |= merge(module, function, context.options);
-    }
-    Ok(changed)
+    Ok(module.edit_functions(|module, function| merge(module, function, context.options)))
 }
 
 /// Says whether the function changed.

@@ -25,8 +25,9 @@ mod ssa_rewrite;
 mod strip_debug;
 mod vector_dce;
 
+use super::limits;
 use super::prelude::*;
-use super::{limits, ssa};
+use super::tidy::tidy;
 use crate::combine;
 
 pub(crate) static PASSES: &[Pass] = &[
@@ -39,12 +40,12 @@ pub(crate) static PASSES: &[Pass] = &[
     Pass {
         name: "copy-propagate-arrays",
         summary: "Reads a local copy of an array or struct from its source",
-        transform: copy_propagate_arrays::run,
+        transform: |module, _| Ok(copy_propagate_arrays::run(module)),
     },
     Pass {
         name: "eliminate-common-uniform",
         summary: "Loads each uniform once, and a block of up to 256 bytes whole, so all of it must be bound",
-        transform: common_uniform::run,
+        transform: |module, _| Ok(common_uniform::run(module)),
     },
     Pass { name: "O", summary: "Optimises for speed", transform: optimise::for_speed },
     Pass { name: "Os", summary: "Optimises for size: like -O, but unrolls no loop", transform: optimise::for_size },
@@ -107,7 +108,7 @@ pub(crate) static PASSES: &[Pass] = &[
     Pass {
         name: "reuse-uniform-loads",
         summary: "Shares the uniform loads that every path makes, and widens none",
-        transform: common_uniform::reuse,
+        transform: |module, _| Ok(module.edit_functions(common_uniform::reuse)),
     },
     Pass {
         name: "eliminate-dead-stores",
@@ -248,23 +249,6 @@ impl Pass {
             tidy(module);
         }
         Ok(changed)
-    }
-}
-
-/// Restores the rules that passes need not keep as they go: blocks follow their dominators, an `OpSampledImage` is in
-/// the block of its users, a debug instruction follows its operands, and no index is a negative constant.
-fn tidy(module: &mut Module) {
-    module.unsign_negative_indices();
-    let has_sampled_images = module.section(Section::Globals).any(|ty| module.op(ty) == Op::TypeSampledImage);
-    let has_debug_info = module.has_debug_info();
-    for function in module.editable_functions() {
-        module.restore_block_order(function);
-        if has_sampled_images {
-            ssa::localise_sampled_images(module, function);
-        }
-        if has_debug_info {
-            module.settle_debug_instructions(function);
-        }
     }
 }
 

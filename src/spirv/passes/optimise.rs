@@ -28,11 +28,14 @@ const ROUND: &[&str] = &[
     "scalar-replacement=0",
     "ssa-rewrite",
     "combine-access-chains",
+    // A call that had to stay in a continue construct may be out of it by now.
+    "inline-entry-points-exhaustive",
     "eliminate-dead-functions",
     DEAD_CODE.name,
     "simplify-instructions",
     "ccp",
     "eliminate-dead-branches",
+    "merge-blocks",
     "loop-unroll",
     "redundancy-elimination",
     "copy-propagate-arrays",
@@ -41,7 +44,6 @@ const ROUND: &[&str] = &[
     "reduce-load-size",
     "vector-dce",
     "if-conversion",
-    "merge-blocks",
 ];
 
 pub(super) fn for_speed(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
@@ -64,13 +66,11 @@ fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<
     for name in OPENING {
         changed |= step(module, &mut context, name)?;
     }
-    module.compact();
     let round: Vec<&str> = ROUND.iter().copied().filter(|name| !left_out.contains(name)).collect();
     let mut idle = 0;
     for (steps, name) in round.iter().cycle().take(MOST_ROUNDS * round.len()).enumerate() {
-        // The first round removes most of what will go.
-        if steps == round.len() {
-            module.compact();
+        if steps % round.len() == 0 {
+            module.compact_if_sparse();
         }
         idle = if step(module, &mut context, name)? { 0 } else { idle + 1 };
         changed |= idle == 0;

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::spirv::memory::Accesses;
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
 
@@ -24,13 +25,13 @@ pub(super) fn run(module: &mut Module) -> bool {
         for found in module.uses(variable) {
             uses.entry(module.function_of(found.user).unwrap_or(Id::NONE)).or_default().push(found);
         }
-        if let Some(chains) = chains_from(module, variable)
+        if let Some(accesses) = module.accesses_if(variable, |found| takes_any_storage_class(module, found))
             && !uses.is_empty()
-            && !is_table(module, variable, &chains)
+            && !is_table(module, variable, &accesses)
             && uses.keys().all(|function| entries.contains(function))
         {
             uses.into_iter().for_each(|(function, uses)| localise(module, variable, function, &uses));
-            for chain in chains {
+            for chain in accesses.chains {
                 let ty = module.pointer_type(StorageClass::Function, module.pointee(chain));
                 module.set_type(chain, ty);
             }
@@ -42,33 +43,19 @@ pub(super) fn run(module: &mut Module) -> bool {
 }
 
 /// A constant table that is indexed at run time would have to be filled again by every invocation.
-fn is_table(module: &Module, variable: Id, chains: &[Id]) -> bool {
+fn is_table(module: &Module, variable: Id, accesses: &Accesses) -> bool {
     let is_dynamic = |&chain: &Id| module.args(chain).skip(1).any(|index| !module.is_constant(index));
-    let only_reads =
-        |pointer| module.users(pointer).all(|user| module.op(user) == Op::Load || module.op(user).is_access_chain());
     module.arg(variable, 1) != Id::NONE
-        && chains.iter().any(is_dynamic)
-        && chains.iter().copied().chain([variable]).all(only_reads)
+        && accesses.chains.iter().any(is_dynamic)
+        && accesses.loads_and_stores.iter().all(|&access| module.op(access) == Op::Load)
 }
 
-/// The access chains into the variable, unless a user depends on the storage class of its pointer.
-fn chains_from(module: &Module, variable: Id) -> Option<Vec<Id>> {
-    let (mut chains, mut pending) = (Vec::new(), vec![variable]);
-    while let Some(pointer) = pending.pop() {
-        for Use { user, index } in module.uses(pointer) {
-            match module.op(user) {
-                op if op.is_access_chain() => {
-                    chains.push(user);
-                    pending.push(user);
-                }
-                Op::Load | Op::Store if index == 0 => {}
-                Op::CopyMemory => {}
-                _ if matches!(module.glsl_op(user), Some(Glsl::Modf | Glsl::Frexp)) => {}
-                _ => return None,
-            }
-        }
+fn takes_any_storage_class(module: &Module, Use { user, index }: Use) -> bool {
+    match module.op(user) {
+        Op::Load | Op::Store => index == 0,
+        Op::CopyMemory => true,
+        _ => matches!(module.glsl_op(user), Some(Glsl::Modf | Glsl::Frexp)),
     }
-    Some(chains)
 }
 
 fn localise(module: &mut Module, variable: Id, function: Id, uses: &[Use]) {

@@ -2,6 +2,9 @@
 //!
 //! The walk keeps, for each region of memory, the writes on the way down the dominator tree. Where paths that write
 //! meet, it records a write to the whole region. A store of what is already there goes too.
+//!
+//! What is learnt in a loop is not used after it. Lanes leave a loop at different times, and lavapipe 22.3 loses what
+//! the early ones loaded.
 
 use std::collections::BTreeMap;
 
@@ -26,12 +29,15 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
     let touches: Vec<(Id, Touch)> = touches.filter(|(_, touch)| !matches!(touch, Touch::Nothing)).collect();
     let mut meetings = meeting_writes(module, &flow, &touches);
     let mut touches = touches.into_iter().peekable();
-    let mut walk = Walk { flow: &flow, block: Id::NONE, writes: FxHashMap::default(), contents: FxHashMap::default() };
+    let structure = Structure::new(module, function);
+    let (block, loop_exit, writes, contents) = Default::default();
+    let mut walk = Walk { flow: &flow, block, loop_exit, writes, contents };
     let mut changed = false;
     for block in flow.preorder() {
         walk.block = block;
         meetings.remove(&block).into_iter().flatten().for_each(|reach| walk.writes_to(reach).push((block, None)));
         while let Some((inst, touch)) = touches.next_if(|(inst, _)| module.parent(*inst) == block) {
+            walk.loop_exit = module.merge_block(structure.of_code_in(block).loop_header);
             // An index may have been a load that is replaced by now.
             let place = |module: &Module| Path::of(module, module.arg(inst, 0));
             match touch {
@@ -72,6 +78,7 @@ fn meeting_writes(module: &Module, flow: &Flow, touches: &[(Id, Touch)]) -> IdMa
 /// A value that a place held, and how many writes had been made by then.
 struct Content {
     block: Id,
+    loop_exit: Option<Id>,
     value: Id,
     is_loaded: bool,
     region_writes: usize,
@@ -82,6 +89,8 @@ struct Content {
 struct Walk<'a> {
     flow: &'a Flow,
     block: Id,
+    /// The merge block of the innermost loop around `block`.
+    loop_exit: Option<Id>,
     /// Each write's block, and its place if that is known.
     writes: FxHashMap<Reach, Vec<(Id, Option<Path>)>>,
     contents: FxHashMap<Path, Vec<Content>>,
@@ -98,7 +107,14 @@ impl Walk<'_> {
         let (region_writes, general_writes) = (self.writes_to(Some(region)).len(), self.writes_to(None).len());
         let contents = self.contents.entry(place).or_default();
         while contents.pop_if(|old| old.block == self.block || !self.flow.dominates(old.block, self.block)).is_some() {}
-        contents.push(Content { block: self.block, value, is_loaded, region_writes, general_writes });
+        contents.push(Content {
+            block: self.block,
+            loop_exit: self.loop_exit,
+            value,
+            is_loaded,
+            region_writes,
+            general_writes,
+        });
     }
 
     /// The value of `outer`, if it is known and its part `place` has not changed since. With it comes whether a load
@@ -106,7 +122,8 @@ impl Walk<'_> {
     fn content(&mut self, module: &Module, region: Region, outer: &Path, place: &Path) -> Option<(Id, bool)> {
         let contents = self.contents.get_mut(outer)?;
         while contents.pop_if(|old| !self.flow.dominates(old.block, self.block)).is_some() {}
-        let &Content { value, is_loaded, region_writes, general_writes, .. } = contents.last()?;
+        let is_in_reach = |it: &&Content| it.loop_exit.is_none_or(|exit| !self.flow.dominates(exit, self.block));
+        let &Content { value, is_loaded, region_writes, general_writes, .. } = contents.last().filter(is_in_reach)?;
         if region.is_exposed() && self.writes_to(None).len() != general_writes {
             return None;
         }
@@ -170,5 +187,6 @@ fn extraction(module: &Module, value: Id, path: &[Step]) -> Option<Operands> {
         ty = module.member_type(ty, member);
         operands.push(literal);
     }
-    (path.is_empty() || !module.any_part(ty, is_narrow)).then_some(operands)
+    (path.is_empty() || !module.any_part(ty, is_narrow) && !module.is_foreign_type(module.ty(value)))
+        .then_some(operands)
 }

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::Context;
+use crate::spirv::debug::DESCRIBED;
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
 
@@ -114,7 +115,7 @@ fn describe_member(module: &mut Module, variable: Id, member: Id, index: u32) {
     for declaration in module.debug_declarations(variable).filter(takes_indices).collect::<Vec<_>>() {
         let index = module.uint_constant(index);
         let copy = module.duplicate(declaration, At::Before(declaration));
-        module.set_arg(copy, crate::spirv::debug::DESCRIBED, member);
+        module.set_arg(copy, DESCRIBED, member);
         module.push_operands(copy, &[Ref(index)]);
     }
 }

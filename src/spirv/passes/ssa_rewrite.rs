@@ -61,10 +61,11 @@ fn promotable_accesses(module: &Module, variable: Id) -> Option<Accesses> {
         path.root == variable
             && path.steps.iter().try_fold(module.pointee(variable), step) == Some(module.pointee(chain))
     };
-    // Resources are not inserted into composites: scalar replacement has to take those apart.
+    // Scalar replacement has to take apart what holds a resource or a foreign value.
+    let ty = module.pointee(variable);
     let supported = module.op(variable) == Op::Variable
         && !module.is_volatile_pointer(variable)
-        && (accesses.chains.is_empty() || !module.holds_resource(module.pointee(variable)))
+        && (accesses.chains.is_empty() || !module.holds_resource(ty) && !module.is_foreign_type(ty))
         && accesses.chains.iter().all(is_supported);
     supported.then_some(accesses)
 }
@@ -102,13 +103,13 @@ fn retire(module: &mut Module, variable: Id) {
     let declarations: SmallVec<[Id; 2]> = module.debug_declarations(variable).collect();
     for store in module.users(variable).collect::<Vec<_>>() {
         for &declaration in &declarations {
-            module.insert_debug_value(At::After(store), declaration, module.arg(store, 1), &[]);
+            module.insert_debug_value(At::After(store), declaration, module.arg(store, 1));
         }
         module.remove(store);
     }
     if let Some(initialiser) = module.arg(variable, 1).some() {
         for &declaration in &declarations {
-            module.insert_debug_value(At::After(declaration), declaration, initialiser, &[]);
+            module.insert_debug_value(At::After(declaration), declaration, initialiser);
         }
     }
     module.remove(variable);
@@ -223,7 +224,7 @@ impl<'a> Promotion<'a> {
             let phi = module.insert_phi(block, module.pointee(self.variable), []);
             module.inherit_decoration(self.variable, phi, Decoration::RelaxedPrecision);
             for declaration in module.debug_declarations(self.variable).collect::<SmallVec<[Id; 2]>>() {
-                module.insert_debug_value(At::Start(block), declaration, phi, &[]);
+                module.insert_debug_value(At::Start(block), declaration, phi);
             }
             self.unfilled.push(phi);
             phi

@@ -56,12 +56,17 @@ fn may_look_ahead(module: &Module, inst: Id, id: Id) -> bool {
 fn check_declaration(module: &Module, inst: Id) -> Result<(), Error> {
     let is_type = |id| module.op(id).is_type() || module.is_opaque(id);
     match module.op(inst) {
-        Op::TypeStruct
-        | Op::TypeFunction
-        | Op::TypePointer
-        | Op::TypeRuntimeArray
-        | Op::TypeVector
-        | Op::TypeMatrix => module.require(module.args(inst).all(is_type), inst, "an operand is not a type"),
+        Op::TypeStruct | Op::TypeFunction | Op::TypePointer | Op::TypeRuntimeArray => {
+            module.require(module.args(inst).all(is_type), inst, "an operand is not a type")
+        }
+        Op::TypeVector => {
+            let component = module.arg(inst, 0);
+            let is_composite = module.member_type(component, 0) != Id::NONE;
+            module.require(is_type(component) && !is_composite, inst, "its component is not a scalar type")
+        }
+        Op::TypeMatrix => {
+            module.require(module.op(module.arg(inst, 0)) == Op::TypeVector, inst, "its column is not a vector type")
+        }
         Op::TypeArray => module.require(is_type(module.arg(inst, 0)), inst, "its element is not a type"),
         Op::Variable => {
             let class = module.storage_class(inst).filter(|&class| class != StorageClass::Function);

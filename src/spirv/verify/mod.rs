@@ -1,11 +1,16 @@
 //! The rules that passes rely on and must keep: definitions, dominance, phis, block layout and structured control flow.
 //!
-//! Capabilities, environments and most rules about types are left to `spirv-val`. A function that holds an unknown
-//! instruction is not checked beyond its layout, as that instruction may be a branch.
+//! An input can also be held against a target environment. Most rules about types and capabilities are left to
+//! `spirv-val`. A function that holds an unknown instruction is not checked beyond its layout, as that instruction may
+//! be a branch.
 
+mod blocks;
 mod constructs;
+mod environment;
 mod functions;
 mod globals;
+
+pub(crate) use blocks::LayoutFeatures;
 
 use super::prelude::*;
 
@@ -29,7 +34,7 @@ impl Module {
     /// The error for a rule that `inst` breaks.
     pub(super) fn fault(&self, inst: Id, cause: impl std::fmt::Display) -> Error {
         let op = self.op(inst);
-        match (self.origin(inst).filter(|origin| origin.offset != 0), self.function_of(inst)) {
+        match (self.origin(inst), self.function_of(inst)) {
             (Some(origin), _) => Error::malformed(origin.offset as usize, format!("{op}: {cause}")),
             (None, function) => {
                 let within = function.map(|function| format!(" in function {}", self.describe(function)));

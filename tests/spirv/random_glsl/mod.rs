@@ -5,12 +5,19 @@
 //! transformation that Vulkan allows keeps the result. Barriers run in uniform control flow.
 
 mod expression;
+mod shader;
 mod statement;
 
-use fastrand::Rng;
+use std::ops::Range;
 
+use fastrand::Rng;
+pub use shader::Shader;
+
+/// glslang starts twice as fast for this version as for 450, which has many more built-in functions.
 const PRELUDE: &str = "\
-#version 450
+#version 430
+#extension GL_ARB_gpu_shader_int64 : require
+#extension GL_EXT_shader_integer_mix : require
 #extension GL_EXT_control_flow_attributes : require
 layout(local_size_x = 8) in;
 layout(constant_id = 0) const uint SPECIAL = 3u;
@@ -34,15 +41,17 @@ enum Type {
     Float,
     Uvec4,
     Vec4,
+    Mat2,
     List,
+    Grid,
     Item,
 }
 
 impl Type {
     /// Repeated entries are drawn more often.
-    const DRAWN: [Self; 11] = {
+    const DRAWN: [Self; 15] = {
         use Type::*;
-        [Bool, Uint, Uint, Uint, Int, Float, Uvec4, Uvec4, Vec4, List, Item]
+        [Bool, Uint, Uint, Uint, Uint, Int, Int, Float, Uvec4, Uvec4, Vec4, Mat2, List, Grid, Item]
     };
 
     fn name(self) -> &'static str {
@@ -53,7 +62,9 @@ impl Type {
             Self::Float => "float",
             Self::Uvec4 => "uvec4",
             Self::Vec4 => "vec4",
+            Self::Mat2 => "mat2",
             Self::List => "uint[4]",
+            Self::Grid => "uint[2][4]",
             Self::Item => "Item",
         }
     }
@@ -65,6 +76,11 @@ impl Type {
             Self::Float => format!("uint(int({value}))"),
             Self::Uvec4 => format!("({value}.x + 3u * {value}.y + 5u * {value}.z + 7u * {value}.w)"),
             Self::Vec4 => format!("uint(int(dot({value}, vec4(1, 3, 5, 7))))"),
+            Self::Mat2 => Self::Vec4.digest(&format!("vec4({value})")),
+            Self::Grid => {
+                let [first, second] = [0, 1].map(|row| Self::List.digest(&format!("{value}[{row}]")));
+                format!("({first} + 11u * {second})")
+            }
             Self::List => format!("({value}[0] + 3u * {value}[1] + 5u * {value}[2] + 7u * {value}[3])"),
             Self::Item => {
                 let lanes = Self::Uvec4.digest(&format!("{value}.lanes"));
@@ -93,6 +109,8 @@ struct Function {
 struct Generator {
     rng: Rng,
     text: String,
+    /// See [`Shader`].
+    parts: Vec<Range<usize>>,
     functions: Vec<Function>,
     scope: Vec<Variable>,
     names: u32,
@@ -106,11 +124,12 @@ struct Generator {
     may_return: bool,
 }
 
-pub fn generate(seed: u64) -> String {
+pub fn generate(seed: u64) -> Shader {
     let global = |name: &str, ty| Variable { name: name.into(), ty, writable: true };
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
         text: PRELUDE.into(),
+        parts: Vec::new(),
         functions: Vec::new(),
         scope: vec![global("tally", Type::Uint), global("spare", Type::Uvec4)],
         names: 0,
@@ -121,16 +140,23 @@ pub fn generate(seed: u64) -> String {
         may_return: true,
     };
     for _ in 0..generator.rng.u32(0..4) {
-        generator.helper();
+        generator.part(Generator::helper);
     }
     generator.main();
-    generator.text
+    Shader::new(generator.text, generator.parts)
 }
 
 impl Generator {
     fn line(&mut self, line: impl AsRef<str>) {
         self.text.push_str(line.as_ref());
         self.text.push('\n');
+    }
+
+    /// Writes lines without which the shader, if it compiles, still has one right result.
+    fn part(&mut self, write: impl FnOnce(&mut Self)) {
+        let start = self.text.len();
+        write(self);
+        self.parts.push(start..self.text.len());
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -150,6 +176,10 @@ impl Generator {
         let name = self.fresh_name();
         self.scope.push(Variable { name: name.clone(), ty, writable });
         name
+    }
+
+    fn observe(&mut self, assignment: &str, variable: &Variable) {
+        self.line(format!("{assignment} {};", variable.ty.digest(&variable.name)));
     }
 
     fn helper(&mut self) {
@@ -188,15 +218,15 @@ impl Generator {
         // A lane that had returned would miss the barriers.
         self.may_return = self.rng.bool();
         for _ in 0..self.rng.u32(3..9) {
-            if !self.may_return && self.one_in(5) { self.exchange() } else { self.statement() }
+            if !self.may_return && self.one_in(5) { self.part(Self::exchange) } else { self.statement() }
         }
         for index in 0..self.functions.len() {
-            self.call_statement(index);
+            self.part(|this| this.call_statement(index));
         }
         for variable in self.scope.clone() {
             // Some variables stay unobserved, which leaves dead code to remove.
             if !self.one_in(5) {
-                self.line(format!("SLOT(7u) = SLOT(7u) * 31u + {};", variable.ty.digest(&variable.name)));
+                self.part(|this| this.observe("SLOT(7u) = SLOT(7u) * 31u +", &variable));
             }
         }
         self.line("}");

@@ -6,6 +6,10 @@ const MAX_TRIPS: u32 = 4;
 
 impl Generator {
     pub(super) fn statement(&mut self) {
+        self.part(Self::any_statement);
+    }
+
+    fn any_statement(&mut self) {
         self.current.cost += self.repeats;
         self.budget = self.budget.saturating_sub(1);
         match self.rng.u32(..if self.budget == 0 { 9 } else { 17 }) {
@@ -46,6 +50,8 @@ impl Generator {
             Type::Uint => &[" += $u", " ^= $u", "++"],
             Type::Uvec4 => &[".y = $u", "[$n] += $u", ".zx = $U.xy"],
             Type::Vec4 => &[".w = $s", "[$n] = $s"],
+            Type::Mat2 => &["[$n & 1u].y = $s", "[1][$n & 1u] = $s", "[$n & 1u] = vec2($s, $s)"],
+            Type::Grid => &["[$n & 1u] = $L", "[$n & 1u][$n] += $u"],
             Type::List => &["[$n] = $u", "[$n] ^= $u"],
             Type::Item => &[".key += $u", ".lanes.z = $u", ".list[$n] = $u", ".list = $L", ".lanes = $U"],
             Type::Bool | Type::Int | Type::Float => &[],
@@ -69,6 +75,7 @@ impl Generator {
             "items[LANE].lanes.y = $u;",
             "items[LANE].lanes = $U;",
             "tally ^= atomicAdd(SLOT($n), $k);",
+            "tally += atomicMax(items[LANE].list[$n], $u);",
             "spare.x = uaddCarry($u, $u, spare.y);",
             "spare.z = usubBorrow($u, $u, tally);",
             "umulExtended($u, $u, tally, spare.w);",
@@ -83,7 +90,7 @@ impl Generator {
                 self.declaration(ty);
             }
         }
-        let Some(call) = self.call(index) else { return };
+        let Some(call) = self.call(index) else { return self.line("tally++;") };
         let kept = callee.result.map(|ty| format!("{} {} = ", ty.name(), self.introduce(ty, true)));
         self.line(format!("{}{call};", kept.unwrap_or_default()));
     }
@@ -115,10 +122,10 @@ impl Generator {
             self.statement();
         }
         if let Some(local) = self.scope[outer..].last().cloned() {
-            self.line(format!("tally += {};", local.ty.digest(&local.name)));
+            self.part(|this| this.observe("tally +=", &local));
         }
         if self.one_in(6) {
-            self.jump();
+            self.part(Self::jump);
         }
         self.line("}");
         self.scope.truncate(outer);
@@ -187,6 +194,7 @@ impl Generator {
         self.template("board[LANE] = $u; barrier();");
         self.template(&format!("uint {copy}[8] = board; tally += board[(LANE + $x) & 7u] + board[1]; barrier();"));
         self.template("for (uint n = 0u; n <= (params.bias & 1u); n++) { board[LANE] += $x; barrier(); spare.x ^= board[1]; barrier(); }");
+        self.template("atomicAdd(board[$x & 7u], $y); barrier(); tally += board[LANE]; barrier();");
         self.template(&format!("tally ^= {copy}[$x & 7u];"));
     }
 }

@@ -14,11 +14,10 @@ mod timeline;
 use smallvec::SmallVec;
 use timeline::Timeline;
 
-use super::Context;
 use crate::spirv::path::{Path, Step};
 use crate::spirv::prelude::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Context) -> Result<bool, Error> {
+pub(super) fn run(module: &mut Module) -> bool {
     let mut tables = Tables::default();
     let mut changed = false;
     for function in module.editable_functions() {
@@ -28,7 +27,7 @@ pub(super) fn run(module: &mut Module, _: &mut Context) -> Result<bool, Error> {
         }
     }
     module.list_in_interfaces(&tables.variables);
-    Ok(changed)
+    changed
 }
 
 /// The `Private` variables made for constant tables.
@@ -89,12 +88,8 @@ fn is_candidate(module: &Module, variable: Id) -> bool {
             || (module.op(user).is_access_chain() && module.users(user).any(|user| module.is_interpolation(user)))
     };
     !module.has_decoration(variable, Decoration::Volatile)
+        && !module.is_foreign_type(ty)
         && (module.is_aggregate(ty) || module.is_handle_type(ty) || module.users(variable).any(is_interpolated))
-}
-
-/// Whether the memory operands from operand `index` on ask for nothing that an access elsewhere would lose.
-fn is_plain_access(module: &Module, inst: Id, index: usize) -> bool {
-    module.literal(inst, index).unwrap_or(0) & !(MemoryAccess::Aligned | MemoryAccess::Nontemporal) == 0
 }
 
 /// Everything that is done with a local.
@@ -125,9 +120,9 @@ impl Accesses {
                 let (inst, index) = (found.user, found.index);
                 match (module.op(inst), index) {
                     (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0) => accesses.chains.push(inst),
-                    (Op::Store, 0) if is_plain_access(module, inst, 2) => accesses.writes.push(inst),
+                    (Op::Store, 0) if module.is_plain_access(inst) => accesses.writes.push(inst),
                     (Op::CopyMemory, 0) if module.operands(inst).len() == 2 => accesses.writes.push(inst),
-                    (Op::Load, 0) if is_plain_access(module, inst, 1) => accesses.add_read(module, inst, index)?,
+                    (Op::Load, 0) if module.is_plain_access(inst) => accesses.add_read(module, inst, index)?,
                     (Op::CopyMemory, 1) if module.operands(inst).len() == 2 => {
                         accesses.add_read(module, inst, index)?
                     }

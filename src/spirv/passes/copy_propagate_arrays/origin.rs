@@ -1,6 +1,5 @@
 //! The place in memory that a value was loaded from, through any taking apart and putting together.
 
-use super::is_plain_access;
 use super::timeline::{Time, Timeline};
 use crate::spirv::limits;
 use crate::spirv::path::{Path, Step};
@@ -51,7 +50,7 @@ impl<'a> Origins<'a> {
         let module = self.module;
         let first = module.arg(value, 0);
         match module.op(value) {
-            Op::Load if is_plain_access(module, value, 1) => Some(self.of_access(value, first)),
+            Op::Load if module.is_plain_access(value) => Some(self.of_access(value, first)),
             Op::CopyObject | Op::CopyLogical | Op::CompositeExtract => {
                 let mut origin = self.of_value(first, depth)?;
                 origin

@@ -97,23 +97,20 @@ impl Timeline {
 /// A key that is equal for pointers that may overlap, if anything is known about this one.
 fn memory_of(module: &Module, pointer: Id) -> Option<Id> {
     let root = module.pointer_root(pointer);
-    let is_block = || module.has_decoration(module.innermost_element(module.pointee(root)), Decoration::Block);
     match module.storage_class(pointer)? {
         StorageClass::Uniform
         | StorageClass::StorageBuffer
         | StorageClass::PhysicalStorageBuffer
         | StorageClass::Image => Some(Id::NONE),
         _ if module.op(root) != Op::Variable => None,
-        StorageClass::Workgroup if is_block() => Some(Id::NONE),
+        StorageClass::Workgroup if module.holds_block(root) => Some(Id::NONE),
         _ => Some(root),
     }
 }
 
 /// Whether the shader expects to see the variable change without a barrier.
 fn is_shared_live(module: &Module, variable: Id) -> bool {
-    let block = module.innermost_element(module.pointee(variable));
     module.is_volatile_pointer(variable)
         || module.storage_class(variable) == Some(StorageClass::Input)
-        || module.has_decoration(variable, Decoration::Coherent)
-        || module.decorated_members(block, Decoration::Coherent).next().is_some()
+        || module.is_coherent(variable)
 }

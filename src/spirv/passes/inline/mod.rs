@@ -17,6 +17,9 @@ use crate::spirv::prelude::*;
 
 pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
     let mut pending = module.root_functions();
+    if module.functions().nth(1).is_none() {
+        return Ok(false);
+    }
     let graph = CallGraph::new(module, &pending);
     let mut seen: IdSet = pending.iter().copied().collect();
     let mut inliner = Inliner {

@@ -1,4 +1,4 @@
-//! The passes that `-O` is made of, each on its own cases.
+//! Each pass on its own cases.
 
 use crate::cases::check_folder;
 
@@ -14,14 +14,18 @@ macro_rules! folders {
 folders! {
     ccp: "ccp",
     combine_access_chains: "combine-access-chains",
+    common_uniform: "eliminate-common-uniform",
+    copy_propagate_arrays: "copy-propagate-arrays",
     dead_branches: "eliminate-dead-branches",
     dead_code: "eliminate-dead-code-aggressive",
     dead_functions: "eliminate-dead-functions",
     dead_stores: "eliminate-dead-stores",
     dead_variables: "eliminate-dead-variables",
     if_conversion: "if-conversion",
+    inline: "inline-entry-points-exhaustive",
     loop_unroll: "loop-unroll",
     merge_blocks: "merge-blocks",
+    merge_return: "merge-return",
     optimise: "optimise",
     private_to_local: "private-to-local",
     reduce_load_size: "reduce-load-size",

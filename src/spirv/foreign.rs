@@ -1,0 +1,46 @@
+//! The types that the passes have no model of, such as cooperative matrices, long vectors and 8-bit floats.
+//!
+//! Extensions give such types rules of their own: which instructions may take them, and which invocations must run
+//! those together. No test here can execute them, so code on their values is never rewritten, merged or moved, and no
+//! pass takes such a value apart. A type brings no side effect, so unused code still goes.
+
+use super::prelude::*;
+
+impl Module {
+    pub(crate) fn is_foreign_type(&self, ty: Id) -> bool {
+        self.input.foreign_types.contains(&ty)
+    }
+
+    /// Whether the result or an operand is a value of a foreign type. A pointer to one is an ordinary pointer.
+    pub(crate) fn handles_foreign_value(&self, inst: Id) -> bool {
+        let is_foreign = |value| self.op(value) != Op::Function && self.is_foreign_type(self.ty(value));
+        !self.input.foreign_types.is_empty() && (is_foreign(inst) || self.args(inst).any(is_foreign))
+    }
+
+    /// Passes declare no such type, so this is asked once.
+    pub(super) fn find_foreign_types(&self) -> IdSet {
+        let (mut found, mut with_resources) = (IdSet::default(), IdSet::default());
+        for ty in self.section(Section::Globals).filter(|&global| self.op(global).is_type()) {
+            let has_part_in = |set: &IdSet| self.args(ty).any(|part| set.contains(&part));
+            if self.is_resource_type(ty) || self.is_aggregate(ty) && has_part_in(&with_resources) {
+                // Legalisation has to take it apart, whatever else it holds.
+                with_resources.insert(ty);
+                continue;
+            }
+            let is_modelled = match (self.op(ty), self.operands(ty)) {
+                (Op::TypeInt, [Literal(8 | 16 | 32 | 64), _])
+                | (Op::TypeFloat, [Literal(16 | 32 | 64)])
+                | (Op::TypeVoid | Op::TypeBool | Op::TypeFunction | Op::TypePointer | Op::TypeUntypedPointerKHR, _) => {
+                    true
+                }
+                (Op::TypeVector | Op::TypeMatrix, [_, Literal(2..=4)])
+                | (Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct, _) => !has_part_in(&found),
+                _ => false,
+            };
+            if !is_modelled {
+                found.insert(ty);
+            }
+        }
+        found
+    }
+}
