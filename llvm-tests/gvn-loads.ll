@@ -10,7 +10,7 @@ target triple = "dxil-ms-dx"
 ; CHECK-NEXT: ret i32 %v
 define i32 @past_a_neighbour_and_a_branch(i32 %i, i32 %v, i1 %c) {
   %next = add i32 %i, 1
-  %here = getelementptr [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 %i
+  %here = getelementptr inbounds [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 %i
   %beside = getelementptr [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 %next
   store i32 %v, i32 addrspace(3)* %here
   store i32 0, i32 addrspace(3)* %beside
@@ -26,7 +26,7 @@ join:
 ; CHECK-LABEL: @not_past_an_unknown_index(
 ; CHECK: %back = load
 define i32 @not_past_an_unknown_index(i32 %i, i32 %j, i32 %v) {
-  %here = getelementptr [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 %i
+  %here = getelementptr inbounds [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 %i
   %anywhere = getelementptr [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 %j
   store i32 %v, i32 addrspace(3)* %here
   store i32 0, i32 addrspace(3)* %anywhere
@@ -90,3 +90,22 @@ define i32 @volatile_stays(i32* %p) {
 }
 
 declare void @dx.op.barrier(i32, i32)
+
+; Past the end, the store is dropped and the load gives zero.
+; CHECK-LABEL: @not_from_a_groupshared_store_that_may_be_dropped(
+; CHECK: %back = load
+; CHECK-NOT: load
+; CHECK: add i32 %back, %back
+; CHECK: add i32 %twice, %v
+define i32 @not_from_a_groupshared_store_that_may_be_dropped(i32 %i, i32 %v) {
+  %unchecked = getelementptr [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 %i
+  store i32 %v, i32 addrspace(3)* %unchecked
+  %back = load i32, i32 addrspace(3)* %unchecked
+  %again = load i32, i32 addrspace(3)* %unchecked
+  %twice = add i32 %back, %again
+  %last = getelementptr [64 x i32], [64 x i32] addrspace(3)* @tile, i32 0, i32 63
+  store i32 %v, i32 addrspace(3)* %last
+  %inside = load i32, i32 addrspace(3)* %last
+  %sum = add i32 %twice, %inside
+  ret i32 %sum
+}

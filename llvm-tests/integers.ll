@@ -89,3 +89,15 @@ join:
   %result = select i1 %taken, i32 %scaled, i32 %same
   ret i32 %result
 }
+
+; CHECK-LABEL: @minimum_twice_with_the_constant_first(
+; CHECK-NEXT: %[[ABOVE:.*]] = icmp slt i32 %a, 11
+; CHECK-NEXT: select i1 %[[ABOVE]], i32 %a, i32 11
+; CHECK-NEXT: ret
+define i32 @minimum_twice_with_the_constant_first(i32 %a) {
+  %large = icmp sgt i32 %a, 200
+  %capped = select i1 %large, i32 200, i32 %a
+  %still = icmp sgt i32 %capped, 11
+  %result = select i1 %still, i32 11, i32 %capped
+  ret i32 %result
+}

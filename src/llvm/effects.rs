@@ -75,31 +75,6 @@ impl Instruction {
             Effect::Trapping
         }
     }
-
-    /// Whether a call may read memory, and whether it may write it.
-    #[cfg(feature = "llvm14")]
-    fn declared_memory_use(self) -> (bool, bool) {
-        let touches = !self.has_attribute("readnone");
-        (touches, touches && !self.has_attribute("readonly"))
-    }
-
-    /// Whether a call may read memory, and whether it may write it.
-    #[cfg(not(feature = "llvm14"))]
-    fn declared_memory_use(self) -> (bool, bool) {
-        use inkwell::llvm_sys::LLVMAttributeFunctionIndex as FUNCTION;
-        use inkwell::llvm_sys::core::*;
-
-        use super::ir::ffi;
-
-        // `memory(...)` holds two bits for each kind of location: one for reading, then one for writing.
-        const READ_BITS: u64 = 0x5555_5555_5555_5555;
-        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"memory".as_ptr(), c"memory".count_bytes()));
-        let on_call = ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), FUNCTION, kind));
-        let on_callee = self.callee().map(|callee| ffi!(LLVMGetEnumAttributeAtIndex(callee.raw(), FUNCTION, kind)));
-        let stated = on_callee.into_iter().chain([on_call]).filter(|attribute| !attribute.is_null());
-        let bits = stated.fold(u64::MAX, |bits, attribute| bits & ffi!(LLVMGetEnumAttributeValue(attribute)));
-        (bits & READ_BITS != 0, bits & !READ_BITS != 0)
-    }
 }
 
 fn is_constant_outside(value: Value, excluded: &[i64]) -> bool {

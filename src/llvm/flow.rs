@@ -33,6 +33,10 @@ impl Flow {
         self.blocks[index as usize]
     }
 
+    pub(super) fn is_reachable(&self, block: Block) -> bool {
+        self.dominators.is_reachable(self.index(block))
+    }
+
     pub(super) fn dominates(&self, above: Block, below: Block) -> bool {
         self.dominators.dominates(self.index(above), self.index(below))
     }

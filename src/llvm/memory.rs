@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::dx_op::{DxClass, DxOp};
-use super::ir::{Instruction, Opcode, Type, TypeKind, Value, ValueKind};
+use super::ir::{Flags, Instruction, Opcode, Type, TypeKind, Value, ValueKind};
 use crate::analysis::Effect;
 
 /// DXIL's address space for the memory of a thread group.
@@ -79,6 +79,29 @@ pub(crate) fn object_of(mut pointer: Value) -> Option<Value> {
         }
     }
     None
+}
+
+/// Whether a load through `pointer` may miss what was just stored there. Past the end of groupshared memory DXIL drops
+/// the store and loads zero, unless the GEP is `inbounds`.
+pub(crate) fn may_drop_store(mut pointer: Value) -> bool {
+    if pointer.ty().kind() != TypeKind::Pointer(GROUP_SHARED) {
+        return false;
+    }
+    for _ in 0..MAX_POINTER_DEPTH {
+        match pointer.opcode() {
+            Opcode::GetElementPtr if !pointer.flags().contains(Flags::INBOUNDS) && !stays_inside(pointer) => break,
+            Opcode::GetElementPtr | Opcode::BitCast => pointer = pointer.operand(0),
+            _ => return pointer.kind() != ValueKind::Global,
+        }
+    }
+    true
+}
+
+/// Whether a GEP's indices are constants that name a part of what its base points to.
+fn stays_inside(gep: Value) -> bool {
+    let mut indices = gep.operands().skip(1).map(Value::as_int);
+    let whole = gep.source_element_type().filter(|_| indices.next() == Some(Some(0)));
+    whole.and_then(|whole| indices.try_fold(whole, |ty, index| ty.member(index?))).is_some()
 }
 
 /// Whether no other thread can reach an object.

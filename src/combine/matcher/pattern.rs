@@ -115,7 +115,11 @@ impl Matcher<'_> {
     }
 
     /// The result of a view.
-    pub(super) fn show(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
+    pub(super) fn show(&mut self, op: Op, flags: Flags, ty: Type, operands: &mut [Value]) -> Value {
+        // Patterns look for a constant on the right only.
+        if op.exchanges_inputs() && self.is_constant(operands[0]) {
+            operands.swap(0, 1);
+        }
         self.graph.draft(Shape::new(op, ty).with(flags), operands)
     }
 

@@ -1,13 +1,11 @@
 //! Folds of GEPs, and of loads from constant globals.
 
-use inkwell::llvm_sys::core::{LLVMConstGEP2, LLVMConstInBoundsGEP2};
-
 use super::host::LlvmHost;
 use crate::combine::graph::{Flags, Graph, Op, Shape, Value};
 use crate::combine::host::HostFold;
 use crate::combine::steps::{ADDRESS, CONSTANT_LOAD};
 use crate::llvm::break_marks::BREAK_CONDITION;
-use crate::llvm::ir::{self, Opcode, TypeKind, ValueKind, ffi};
+use crate::llvm::ir::{self, Opcode, TypeKind, ValueKind};
 
 impl LlvmHost<'_> {
     pub(super) fn fold_address(&mut self, graph: &mut Graph, address: Value) -> Option<(&'static str, HostFold)> {
@@ -46,14 +44,9 @@ impl LlvmHost<'_> {
         let source = self.values.numbered(shape.detail);
         let (&0, path) = indices.split_first()? else { return None };
         path.iter().try_fold(source, |ty, &index| ty.member(index))?;
-        let mut indices: Vec<_> = graph
-            .operands(address)
-            .skip(1)
-            .map(|index| Some(self.values.llvm_value(graph, index)?.raw()))
-            .collect::<Option<_>>()?;
-        let make = if shape.flags.contains(Flags::INBOUNDS) { LLVMConstInBoundsGEP2 } else { LLVMConstGEP2 };
-        let constant =
-            ir::Value::wrap(ffi!(make(source.raw(), base.raw(), indices.as_mut_ptr(), indices.len() as u32)));
+        let indices: Vec<_> =
+            graph.operands(address).skip(1).map(|index| self.values.llvm_value(graph, index)).collect::<Option<_>>()?;
+        let constant = base.constant_gep(source, &indices, shape.flags.contains(Flags::INBOUNDS));
         // LLVM may fold a GEP into a cast, which DXIL forbids.
         (constant.opcode() == Opcode::GetElementPtr || constant.kind() == ValueKind::Global).then_some(constant)
     }
@@ -90,7 +83,7 @@ impl LlvmHost<'_> {
         let is_member = graph.op(address) == Op::Address;
         let base = if is_member { graph.operand(address, 0) } else { address };
         let global = self.values.original(base).filter(|_| graph.op(base) == Op::Variable)?.as_global()?;
-        let mut contents = global.fixed_contents().filter(|_| global.name() != BREAK_CONDITION)?;
+        let mut contents = global.fixed_contents().filter(|_| global.name() != BREAK_CONDITION.as_bytes())?;
         if is_member {
             let mut indices = graph.operands(address).skip(1).map(|index| graph.as_constant(index));
             if self.values.numbered(graph.shape(address).detail) != global.value_type() || indices.next()? != Some(0) {

@@ -1,10 +1,8 @@
 //! The calls that are operations of the graph: `dx.op` arithmetic and LLVM's intrinsics.
 
-use inkwell::llvm_sys::core::{LLVMGetIntrinsicDeclaration, LLVMLookupIntrinsicID};
-
 use crate::combine::graph::{Op, Type};
 use crate::llvm::dx_op::DxOp;
-use crate::llvm::ir::{self, Function, Instruction, Module, ffi};
+use crate::llvm::ir::{self, Function, Instruction, Module};
 
 /// A `dx.op` operation: its opcode, the class in its function's name, and the widths that it is overloaded for.
 pub(super) struct DxCall {
@@ -116,9 +114,7 @@ pub(super) fn has_intrinsic(op: Op) -> bool {
 }
 
 pub(super) fn intrinsic(module: Module, op: Op, operand: ir::Type) -> Option<Function> {
-    let (_, name) = INTRINSICS.iter().find(|&&(known, _)| known == op)?;
-    let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
-    Function::from_raw(ffi!(LLVMGetIntrinsicDeclaration(module.raw(), id, &mut operand.raw(), 1)))
+    INTRINSICS.iter().find(|&&(known, _)| known == op).map(|(_, name)| module.intrinsic(name, operand))
 }
 
 /// What member `index` of a pair's result is.

@@ -269,7 +269,7 @@ impl Lifter<'_, '_> {
 /// undef, so that one branch on it says nothing about the next.
 fn loaded_flags(pointer: ir::Value) -> Flags {
     let is_fixed = match memory::object_of(pointer) {
-        Some(object) => object.opcode() != Opcode::Alloca && object.name() != BREAK_CONDITION,
+        Some(object) => object.opcode() != Opcode::Alloca && object.name() != BREAK_CONDITION.as_bytes(),
         None => pointer.opcode() == Opcode::Call || pointer.kind() == ir::ValueKind::Argument,
     };
     if is_fixed { Flags::SETTLED | Flags::MAY_BE_POISON } else { Flags::MAY_BE_UNDEF }

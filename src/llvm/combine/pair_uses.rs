@@ -8,8 +8,7 @@ use crate::llvm::ir::{Function, Instruction, Opcode, Value};
 /// Says whether it changed anything. The combiner leaves unreachable code alone, so the calls there go now.
 pub(super) fn prepare(function: Function, calls: Vec<Instruction>) -> bool {
     let flow = Flow::of(function);
-    let (reachable, lost): (Vec<_>, Vec<_>) =
-        calls.into_iter().partition(|call| flow.dominates(call.block(), call.block()));
+    let (reachable, lost): (Vec<_>, Vec<_>) = calls.into_iter().partition(|call| flow.is_reachable(call.block()));
     for &call in &lost {
         for member in call.users().filter(|user| user.opcode() == Opcode::ExtractValue) {
             member.replace_all_uses_with(member.ty().zero());

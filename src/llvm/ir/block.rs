@@ -45,6 +45,11 @@ impl Block {
         self.value().users().filter(|user| user.is_terminator()).map(Instruction::block)
     }
 
+    /// Moves all of `other` to the end of this block.
+    pub(crate) fn append(self, other: Block) {
+        ffi!(shim::shadefold_append_block(self.0, other.0));
+    }
+
     /// Erases blocks that only branch to each other. Their inputs must be gone from the phis of other blocks.
     pub(crate) fn erase_all(blocks: &[Block]) {
         for instruction in blocks.iter().flat_map(|block| block.instructions()) {

@@ -5,10 +5,10 @@ use std::ffi::{c_char, c_void};
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMMetadataRef, LLVMTypeRef, LLVMValueRef};
 
-use super::function::short_counted;
 use super::metadata::entries;
 use super::{
-    Instruction, Metadata, MetadataKind, Module, Opcode, Type, TypeKind, Value, ValueKind, counted, terminated,
+    Instruction, Metadata, MetadataKind, Module, Opcode, Type, TypeKind, Value, ValueKind, counted, short_counted,
+    terminated,
 };
 
 unsafe extern "C" {

@@ -1,10 +1,10 @@
-//! Functions and their attributes.
+//! Functions.
 
+use inkwell::llvm_sys::LLVMLinkage;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
 use inkwell::values::{AsValueRef, FunctionValue};
 
-use super::{Block, Instruction, Module, Type, Value, counted, linked};
+use super::{Block, Instruction, Module, Type, Value, linked};
 
 value_handle!(Function, as_function, LLVMIsAFunction);
 
@@ -46,31 +46,6 @@ impl Function {
         self.blocks().flat_map(Block::instructions)
     }
 
-    /// Zero for a name that this LLVM does not know.
-    pub(super) fn attribute_kind(name: &str) -> u32 {
-        ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
-    }
-
-    /// For keyword attributes such as `nounwind`.
-    pub(crate) fn has_attribute(self, name: &str) -> bool {
-        let kind = Self::attribute_kind(name);
-        kind != 0 && !ffi!(LLVMGetEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind)).is_null()
-    }
-
-    pub(crate) fn add_attribute(self, name: &str) {
-        let kind = Self::attribute_kind(name);
-        assert_ne!(kind, 0, "LLVM has no attribute {name}");
-        let attribute = ffi!(LLVMCreateEnumAttribute(self.module().context(), kind, 0));
-        ffi!(LLVMAddAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, attribute));
-    }
-
-    /// The value of an attribute such as `"fp32-denorm-mode"="ftz"`.
-    pub(crate) fn string_attribute(&self, key: &str) -> Option<&[u8]> {
-        let (start, length) = (key.as_ptr().cast(), key.len() as u32);
-        let attribute = ffi!(LLVMGetStringAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, start, length));
-        (!attribute.is_null()).then(|| short_counted(|length| ffi!(LLVMGetStringAttributeValue(attribute, length))))
-    }
-
     /// Metadata that named the function gets null there.
     pub(crate) fn erase(self) {
         self.remove_dead_constant_users();
@@ -81,16 +56,4 @@ impl Function {
 
 pub(super) fn is_internal(global: Value) -> bool {
     matches!(ffi!(LLVMGetLinkage(global.raw())), LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
-}
-
-/// Like `counted`, for the calls whose length is 32 bits wide. Null reads as empty.
-pub(super) fn short_counted<'a>(get: impl FnOnce(*mut u32) -> *const std::ffi::c_char) -> &'a [u8] {
-    let mut short = 0;
-    let start = get(&raw mut short);
-    counted(|length| {
-        // SAFETY: `counted` passes the address of its own variable.
-        unsafe { *length = short as usize };
-        start
-    })
-    .unwrap_or_default()
 }

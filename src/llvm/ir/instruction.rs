@@ -110,15 +110,6 @@ impl Instruction {
     pub(crate) fn is_debug(self) -> bool {
         !ffi!(LLVMIsADbgInfoIntrinsic(self.raw())).is_null()
     }
-
-    /// Whether a call, or else the function that it names, has a function attribute such as `readnone`.
-    pub(crate) fn has_attribute(self, name: &str) -> bool {
-        let (index, kind) = (inkwell::llvm_sys::LLVMAttributeFunctionIndex, Function::attribute_kind(name));
-        self.opcode() == Opcode::Call
-            && kind != 0
-            && !ffi!(LLVMGetCallSiteEnumAttribute(self.raw(), index, kind)).is_null()
-            || self.callee().is_some_and(|callee| callee.has_attribute(name))
-    }
 }
 
 /// Phis. Input `n` is operand `n`.

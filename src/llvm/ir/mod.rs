@@ -77,6 +77,7 @@ macro_rules! value_handle {
     };
 }
 
+mod attributes;
 mod block;
 mod constant;
 mod create;
@@ -108,6 +109,17 @@ pub(crate) use value::{Use, Value, ValueKind};
 pub(in crate::llvm) fn counted<'a>(get: impl FnOnce(*mut usize) -> *const c_char) -> Option<&'a [u8]> {
     let mut length = 0;
     let start = get(&raw mut length);
+    bytes_at(start, length)
+}
+
+/// Like `counted`, for the calls whose length is 32 bits wide. Null reads as empty.
+fn short_counted<'a>(get: impl FnOnce(*mut u32) -> *const c_char) -> &'a [u8] {
+    let mut length = 0;
+    let start = get(&raw mut length);
+    bytes_at(start, length as usize).unwrap_or_default()
+}
+
+fn bytes_at<'a>(start: *const c_char, length: usize) -> Option<&'a [u8]> {
     // SAFETY: LLVM owns `length` bytes there for as long as the object that was asked keeps them.
     (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start.cast(), length) })
 }

@@ -63,6 +63,18 @@ impl Module {
         Function::from_raw(ffi!(LLVMGetNamedFunction(self.0, c_name(name).as_ptr())))
     }
 
+    pub(crate) fn global(self, name: &str) -> Option<Global> {
+        Global::from_raw(ffi!(LLVMGetNamedGlobal(self.0, c_name(name).as_ptr())))
+    }
+
+    /// Declares an intrinsic that is overloaded for one type, such as `llvm.umin`, unless the module has it.
+    pub(crate) fn intrinsic(self, name: &str, overload: Type) -> Function {
+        let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        assert_ne!(id, 0, "LLVM has no intrinsic {name}");
+        let function = ffi!(LLVMGetIntrinsicDeclaration(self.0, id, &mut overload.raw(), 1));
+        Function::from_raw(function).expect("LLVM made no function")
+    }
+
     /// Adds a declaration at the end. LLVM changes a name that is taken.
     pub(crate) fn declare(self, name: &str, function_type: Type) -> Function {
         assert!(function_type.signature().is_some());

@@ -38,6 +38,7 @@ unsafe extern "C" {
     pub(super) fn shadefold_unreachable(context: Context) -> Value;
 
     pub(super) fn shadefold_place(instruction: Value, block: Block, next: Value);
+    pub(super) fn shadefold_append_block(to: Block, from: Block);
     pub(super) fn shadefold_remove_incoming(phi: Value, index: u32);
     pub(super) fn shadefold_set_incoming_block(phi: Value, index: u32, block: Block);
     pub(super) fn shadefold_case_value(switch: Value, index: u32) -> Value;

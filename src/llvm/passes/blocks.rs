@@ -1,12 +1,6 @@
 //! What the passes ask of blocks and phis, and the edits that they make to them.
 
-use inkwell::llvm_sys::prelude::LLVMBasicBlockRef;
-
-use crate::llvm::ir::{Block, Instruction, Value, ffi};
-
-unsafe extern "C" {
-    fn shadefold_append_block(to: LLVMBasicBlockRef, from: LLVMBasicBlockRef);
-}
+use crate::llvm::ir::{Block, Instruction, Value};
 
 impl Block {
     /// The instructions after the phis, but for debug intrinsics. The terminator comes last.
@@ -19,11 +13,6 @@ impl Block {
         let mut uses = self.value().uses();
         let branch = uses.next().filter(|_| uses.next().is_none())?.user.as_instruction()?;
         Some(branch.block())
-    }
-
-    /// Moves all of `other` to the end of this block.
-    pub(super) fn append(self, other: Block) {
-        ffi!(shadefold_append_block(self.raw(), other.raw()));
     }
 }
 

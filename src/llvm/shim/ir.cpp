@@ -233,6 +233,15 @@ void shadefold_place(LLVMValueRef handle, LLVMBasicBlockRef in, LLVMValueRef nex
 #endif
 }
 
+// Appends the instructions of `from` to `to`, with the debug records between them.
+void shadefold_append_block(LLVMBasicBlockRef to, LLVMBasicBlockRef from) {
+#if LLVM_VERSION_MAJOR >= 22
+  unwrap(to)->splice(unwrap(to)->end(), unwrap(from));
+#else
+  unwrap(to)->getInstList().splice(unwrap(to)->end(), unwrap(from)->getInstList());
+#endif
+}
+
 void shadefold_remove_incoming(LLVMValueRef phi, uint32_t index) {
   unwrap<PHINode>(phi)->removeIncomingValue(index, /*DeletePHIIfEmpty=*/false);
 }

@@ -40,6 +40,8 @@ impl Builder {
             return format!("i32* {}", self.choose(&["%p", "%q"]));
         }
         let index = match self.rng.u8(..6) {
+            // DXIL defines an access past the end of groupshared memory.
+            0 if array == "@shared" && self.target == Target::Dxil => self.binary("and", index, &literal("i32", 7)),
             0 => self.binary("and", index, &literal("i32", 3)),
             1 | 2 => {
                 let low = self.binary("and", index, &literal("i32", 1));

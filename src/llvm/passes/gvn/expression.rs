@@ -1,12 +1,10 @@
 //! What makes two instructions compute the same value.
 
-use inkwell::llvm_sys::LLVMAttributeReturnIndex;
-use inkwell::llvm_sys::core::{LLVMGetCallSiteAttributeCount, LLVMGetCallSiteAttributes};
 use smallvec::SmallVec;
 
 use crate::analysis::Effect;
 use crate::llvm::dx_op::DxOp;
-use crate::llvm::ir::{Instruction, Opcode, Predicate, Type, Value, ffi};
+use crate::llvm::ir::{Instruction, Opcode, Predicate, Type, Value};
 
 /// All of an instruction but its flags and attachments. Operands that commute are ordered by address, which
 /// decides only what is equal to what, and so never shows in the output.
@@ -49,7 +47,8 @@ impl Expression {
                 if matches!(DxOp::of(instruction), Some(DxOp(37..=42 | 44 | 46..=49))) {
                     order(1);
                 }
-                details = result_attributes(instruction);
+                // Attributes such as `range` can make a result poison.
+                details.extend(instruction.result_attributes());
             }
             Opcode::Phi => {
                 let mut inputs: Vec<_> = instruction.incoming().collect();
@@ -70,12 +69,4 @@ fn mirrored(predicate: Predicate) -> Predicate {
         [(Ugt, Ult), (Uge, Ule), (Sgt, Slt), (Sge, Sle), (FOgt, FOlt), (FOge, FOle), (FUgt, FUlt), (FUge, FUle)];
     let mut both_ways = PAIRS.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
     both_ways.find(|&(from, _)| from == predicate).map_or(predicate, |(_, to)| to)
-}
-
-/// Attributes such as `range` can make a result poison. LLVM interns them, so their addresses identify them.
-fn result_attributes(call: Instruction) -> SmallVec<[usize; 1]> {
-    let count = ffi!(LLVMGetCallSiteAttributeCount(call.raw(), LLVMAttributeReturnIndex));
-    let mut attributes = vec![std::ptr::null_mut(); count as usize];
-    ffi!(LLVMGetCallSiteAttributes(call.raw(), LLVMAttributeReturnIndex, attributes.as_mut_ptr()));
-    attributes.into_iter().map(|attribute| attribute.addr()).collect()
 }

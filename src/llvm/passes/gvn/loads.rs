@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::BlockIndex;
 use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Block, Instruction, Value};
-use crate::llvm::memory::{Address, Touch, is_private, object_of};
+use crate::llvm::memory::{Address, Touch, is_private, may_drop_store, object_of};
 
 /// A set of partitions.
 type Partitions = u32;
@@ -117,7 +117,7 @@ impl<'f> Memory<'f> {
         let written = self.written_by(store);
         self.advance(written, Some(self.stores.len()));
         self.stores.push(address.clone());
-        if self.partition(address.object) != CONSTANT {
+        if self.partition(address.object) != CONSTANT && !may_drop_store(store.operand(1)) {
             let cell = self.cell(address);
             self.known.insert(cell, store.operand(0));
         }

@@ -81,7 +81,7 @@ impl<'f> Join<'f> {
         // Lanes meet again in a loop's latch, and before they enter a loop.
         let shapes_loop = self.flow.dominates(self.block, empty) || self.is_loop_header && sources.len() > 1;
         let too_wide = sources.len() > 1 && sources.len() * row.len() > MAX_NEW_INPUTS;
-        let reachable = self.flow.dominators.is_reachable(self.flow.index(empty));
+        let reachable = self.flow.is_reachable(empty);
         let is_branch_target =
             empty.value().uses().all(|edge| matches!(edge.user.opcode(), Opcode::Br | Opcode::Switch));
         if sources.is_empty() || shapes_loop || too_wide || !reachable || !is_branch_target {
