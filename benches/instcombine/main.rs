@@ -15,6 +15,7 @@ use wait4::Wait4;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+const SHADEFOLD: &str = env!("CARGO_BIN_EXE_shadefold");
 const SMALL: usize = 30_000;
 const LARGE: usize = 300_000;
 /// The fastest of so many runs counts.
@@ -22,11 +23,14 @@ const RUNS: usize = 7;
 
 #[derive(Parser)]
 struct Arguments {
-    /// DXIL or LLVM modules to measure [default: four generated shapes, of 30,000 and 300,000 instructions]
+    /// DXIL or LLVM modules to measure [default: five generated shapes, of 30,000 and 300,000 instructions]
     paths: Vec<PathBuf>,
     /// DXC's `opt`, to measure too. Only an optimised build gives a fair figure
     #[arg(long, value_name = "PATH")]
     dxc_opt: Option<PathBuf>,
+    /// Only write the generated shapes into this folder
+    #[arg(long, value_name = "FOLDER")]
+    write_shapes: Option<PathBuf>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -63,14 +67,19 @@ fn timed(program: impl AsRef<std::ffi::OsStr>, module: &Path, pass: &str) -> Com
 }
 
 fn shadefold(case: &str, module: &Path) -> Result<Cost> {
-    let mut command = timed(env!("CARGO_BIN_EXE_shadefold"), module, "-passes=instcombine");
+    let mut command = timed(SHADEFOLD, module, "-passes=instcombine");
     measure(case, "shadefold", command.arg("--in-process"), " instcombine")
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let status = command.status()?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?}: {status}").into()) }
 }
 
 /// The module as text of one dialect. LLVM knows no DXIL triple, and LLVM 22 refuses DXIL's data layout.
 fn copy_for_peer(module: &Path, dialect: &str, copy: &Path) -> Result<()> {
-    let options = format!("text;dialect={dialect}").parse()?;
-    let text = String::from_utf8("".parse::<shadefold::Pipeline>()?.run_on_bytes(&fs::read(module)?, &options)?.bytes)?;
+    succeed(Command::new(SHADEFOLD).arg(module).args(["-S", "--dialect", dialect, "-o"]).arg(copy))?;
+    let text = fs::read_to_string(copy)?;
     let portable = text.replace("dxil-ms-dx", "unknown-ms-dx").replace("-i8:32-", "-");
     Ok(fs::write(copy, if dialect == "14" { portable } else { text })?)
 }
@@ -89,19 +98,36 @@ fn compare(case: &str, module: &Path, arguments: &Arguments, folder: &Path) -> R
     Ok(ours)
 }
 
-fn main() -> Result<()> {
-    let (arguments, folder) = (Arguments::parse(), tempfile::tempdir()?);
-    for path in &arguments.paths {
-        compare(&path.file_stem().unwrap_or_default().to_string_lossy(), path, &arguments, folder.path())?;
+fn shape_file(folder: &Path, name: &str, size: usize) -> PathBuf {
+    folder.join(format!("{name}-{size}.ll"))
+}
+
+fn write_shapes(folder: &Path) -> Result<()> {
+    for (name, shape) in shapes::SHAPES {
+        [SMALL, LARGE].into_iter().try_for_each(|size| fs::write(shape_file(folder, name, size), shape(size)))?;
     }
-    for (name, shape) in shapes::SHAPES.into_iter().filter(|_| arguments.paths.is_empty()) {
-        let module = folder.path().join("module.ll");
-        fs::write(&module, shape(SMALL))?;
-        let small = compare(name, &module, &arguments, folder.path())?;
-        fs::write(&module, shape(LARGE))?;
-        let large = shadefold(&format!("{name} x10"), &module)?;
+    Ok(())
+}
+
+fn measure_shapes(arguments: &Arguments, folder: &Path) -> Result<()> {
+    // A child's peak memory starts at its parent's, so this process must stay small.
+    succeed(Command::new(std::env::current_exe()?).arg("--write-shapes").arg(folder))?;
+    for (name, _) in shapes::SHAPES {
+        let small = compare(name, &shape_file(folder, name, SMALL), arguments, folder)?;
+        let large = shadefold(&format!("{name} x10"), &shape_file(folder, name, LARGE))?;
         let (time, memory) = (large.seconds / small.seconds, large.kibibytes as f64 / small.kibibytes as f64);
         eprintln!("{name}: ten times the input takes {time:.1} times the time and {memory:.1} times the memory");
     }
     Ok(())
+}
+
+fn main() -> Result<()> {
+    let (arguments, folder) = (Arguments::parse(), tempfile::tempdir()?);
+    match &arguments.write_shapes {
+        Some(chosen) => write_shapes(chosen),
+        None if arguments.paths.is_empty() => measure_shapes(&arguments, folder.path()),
+        None => arguments.paths.iter().try_for_each(|path| {
+            compare(&path.file_stem().unwrap_or_default().to_string_lossy(), path, &arguments, folder.path()).map(drop)
+        }),
+    }
 }

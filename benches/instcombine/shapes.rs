@@ -5,8 +5,8 @@ use std::fmt::Write;
 pub type Shape = fn(usize) -> String;
 
 /// Each takes about how many instructions to make.
-pub const SHAPES: [(&str, Shape); 4] =
-    [("shader", shader), ("chain", chain), ("wide-phi", wide_phi), ("blocks", blocks)];
+pub const SHAPES: [(&str, Shape); 5] =
+    [("shader", shader), ("chain", chain), ("wide-phi", wide_phi), ("blocks", blocks), ("functions", functions)];
 
 fn module(body: &str) -> String {
     format!(
@@ -100,4 +100,18 @@ fn blocks(size: usize) -> String {
         (0..count).map(guard).collect::<String>(),
         store(&format!("%v{count}"))
     ))
+}
+
+/// A library of small functions that share one overflow intrinsic.
+fn functions(size: usize) -> String {
+    let function = |number: usize| {
+        format!(
+            "\ndefine i32 @f{number}(i32 %a, i32 %b) {{\n  %c = xor i32 %b, {number}\n  \
+             %pair = call {{ i32, i1 }} @llvm.uadd.with.overflow.i32(i32 %a, i32 %c)\n  \
+             %sum = extractvalue {{ i32, i1 }} %pair, 0\n  %wraps = extractvalue {{ i32, i1 }} %pair, 1\n  \
+             %result = select i1 %wraps, i32 -1, i32 %sum\n  ret i32 %result\n}}\n"
+        )
+    };
+    let library: String = (0..size / 6).map(function).collect();
+    module(&store("%v0")) + &library + "\ndeclare { i32, i1 } @llvm.uadd.with.overflow.i32(i32, i32)\n"
 }
