@@ -3,23 +3,21 @@
 //! `cargo bench --bench instcombine [-- PATH...]` prints a summary on standard error. Standard output gets one
 //! tab-separated row for each measurement: suite, case, tool, seconds, peak KiB of the process.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod shapes;
 
-use std::error::Error;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::Parser;
-use wait4::Wait4;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use common::{Cost, Result, in_turns, run};
 
 const SHADEFOLD: &str = env!("CARGO_BIN_EXE_shadefold");
 const SMALL: usize = 30_000;
 const LARGE: usize = 300_000;
-/// The fastest of so many runs counts.
-const RUNS: usize = 7;
 
 #[derive(Parser)]
 struct Arguments {
@@ -36,66 +34,74 @@ struct Arguments {
     bench: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    kibibytes: u64,
+/// A tool that times its passes on standard error, where the row of the pass ends in `row`.
+struct Job {
+    tool: &'static str,
+    command: Command,
+    row: &'static str,
 }
 
-/// Runs a tool that times its passes on standard error, where the row of the pass ends in `row`.
-fn measure(case: &str, tool: &str, command: &mut Command, row: &str) -> Result<Cost> {
-    let log = tempfile::NamedTempFile::new()?;
-    let mut best = Cost { seconds: f64::INFINITY, kibibytes: 0 };
-    for _ in 0..RUNS {
-        let started = command.stderr(File::create(&log)?).spawn();
-        let used = started.map_err(|error| format!("{command:?}: {error}"))?.wait4()?;
-        let report = fs::read_to_string(&log)?;
-        // LLVM's row has several times, each with a percentage in brackets. The wall time comes last.
-        let times = report.lines().find(|line| line.ends_with(row)).into_iter().flat_map(str::split_whitespace);
-        let seconds = times.filter_map(|word| word.parse::<f64>().ok().filter(|_| word.contains('.'))).next_back();
-        let seconds = seconds.filter(|_| used.status.success()).ok_or_else(|| format!("{command:?}: {report}"))?;
-        best = Cost { seconds: best.seconds.min(seconds), kibibytes: used.rusage.maxrss / 1024 };
+impl Job {
+    fn new(tool: &'static str, program: impl AsRef<OsStr>, module: &Path, flags: &[&str], row: &'static str) -> Self {
+        let mut command = Command::new(program);
+        command.arg(module).args(flags).args(["-time-passes", "-disable-output"]);
+        Self { tool, command, row }
     }
-    println!("instcombine\t{case}\t{tool}\t{:.6}\t{}", best.seconds, best.kibibytes);
-    Ok(best)
-}
 
-fn timed(program: impl AsRef<std::ffi::OsStr>, module: &Path, pass: &str) -> Command {
-    let mut command = Command::new(program);
-    command.arg(module).args([pass, "-time-passes", "-disable-output"]);
-    command
-}
+    fn ours(module: &Path) -> Self {
+        Self::new("shadefold", SHADEFOLD, module, &["-passes=instcombine", "--in-process"], " instcombine")
+    }
 
-fn shadefold(case: &str, module: &Path) -> Result<Cost> {
-    let mut command = timed(SHADEFOLD, module, "-passes=instcombine");
-    measure(case, "shadefold", command.arg("--in-process"), " instcombine")
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.status()?;
-    if status.success() { Ok(()) } else { Err(format!("{command:?}: {status}").into()) }
+    fn measure(&mut self) -> Result<Cost> {
+        let log = tempfile::NamedTempFile::new()?;
+        let process = run(self.command.stderr(File::create(&log)?));
+        let report = fs::read_to_string(&log)?;
+        let process = process.map_err(|error| format!("{error}: {report}"))?;
+        // LLVM's row has several times, each with a percentage in brackets. The wall time comes last.
+        let times = report.lines().find(|line| line.ends_with(self.row)).into_iter().flat_map(str::split_whitespace);
+        let seconds = times.filter_map(|word| word.parse::<f64>().ok().filter(|_| word.contains('.'))).next_back();
+        Ok(Cost { seconds: seconds.ok_or_else(|| format!("{} gave no time: {report}", self.tool))?, ..process })
+    }
 }
 
 /// The module as text of one dialect. LLVM knows no DXIL triple, and LLVM 22 refuses DXIL's data layout.
 fn copy_for_peer(module: &Path, dialect: &str, copy: &Path) -> Result<()> {
-    succeed(Command::new(SHADEFOLD).arg(module).args(["-S", "--dialect", dialect, "-o"]).arg(copy))?;
+    run(Command::new(SHADEFOLD).arg(module).args(["-S", "--dialect", dialect, "-o"]).arg(copy))?;
     let text = fs::read_to_string(copy)?;
     let portable = text.replace("dxil-ms-dx", "unknown-ms-dx").replace("-i8:32-", "-");
     Ok(fs::write(copy, if dialect == "14" { portable } else { text })?)
 }
 
-fn compare(case: &str, module: &Path, arguments: &Arguments, folder: &Path) -> Result<Cost> {
-    let (ours, copy) = (shadefold(case, module)?, folder.join("copy.ll"));
-    let show = |tool: &str, peer: Cost| eprintln!("{case}: {:.1} times as fast as {tool}", peer.seconds / ours.seconds);
+fn peers(module: &Path, arguments: &Arguments, folder: &Path) -> Result<Vec<Job>> {
+    let copy = folder.join("14.ll");
     copy_for_peer(module, "14", &copy)?;
-    for (tool, pass) in [("opt-14", "-passes=instcombine"), ("opt-22", "-passes=instcombine<no-verify-fixpoint>")] {
-        show(tool, measure(case, tool, &mut timed(tool, &copy, pass), " InstCombinePass")?);
-    }
+    let passes = [("opt-14", "-passes=instcombine"), ("opt-22", "-passes=instcombine<no-verify-fixpoint>")];
+    let mut jobs = Vec::from(passes.map(|(tool, pass)| Job::new(tool, tool, &copy, &[pass], " InstCombinePass")));
     if let Some(opt) = &arguments.dxc_opt {
+        let copy = folder.join("3.7.ll");
         copy_for_peer(module, "3.7", &copy)?;
-        show("DXC", measure(case, "dxc", &mut timed(opt, &copy, "-instcombine"), " Combine redundant instructions")?);
+        jobs.push(Job::new("dxc", opt, &copy, &["-instcombine"], " Combine redundant instructions"));
     }
-    Ok(ours)
+    Ok(jobs)
+}
+
+/// `larger` has the same shape as `module`, and is for shadefold alone.
+fn compare(case: &str, module: &Path, larger: Option<&Path>, mut jobs: Vec<Job>) -> Result<()> {
+    let peer_count = jobs.len();
+    jobs.extend(std::iter::once(module).chain(larger).map(Job::ours));
+    let costs = in_turns(&mut jobs, Job::measure)?;
+    let ours = costs[peer_count];
+    ours.print_row("instcombine", case, "shadefold");
+    for (Job { tool, .. }, peer) in jobs.iter().zip(&costs[..peer_count]) {
+        peer.print_row("instcombine", case, tool);
+        eprintln!("{case}: {:.1} times as fast as {tool}", peer.seconds / ours.seconds);
+    }
+    if let Some(large) = costs.get(peer_count + 1) {
+        large.print_row("instcombine", &format!("{case} x10"), "shadefold");
+        let (time, memory) = (large.seconds / ours.seconds, large.kibibytes / ours.kibibytes);
+        eprintln!("{case}: ten times the input takes {time:.1} times the time and {memory:.1} times the memory");
+    }
+    Ok(())
 }
 
 fn shape_file(folder: &Path, name: &str, size: usize) -> PathBuf {
@@ -111,12 +117,10 @@ fn write_shapes(folder: &Path) -> Result<()> {
 
 fn measure_shapes(arguments: &Arguments, folder: &Path) -> Result<()> {
     // A child's peak memory starts at its parent's, so this process must stay small.
-    succeed(Command::new(std::env::current_exe()?).arg("--write-shapes").arg(folder))?;
+    run(Command::new(std::env::current_exe()?).arg("--write-shapes").arg(folder))?;
     for (name, _) in shapes::SHAPES {
-        let small = compare(name, &shape_file(folder, name, SMALL), arguments, folder)?;
-        let large = shadefold(&format!("{name} x10"), &shape_file(folder, name, LARGE))?;
-        let (time, memory) = (large.seconds / small.seconds, large.kibibytes as f64 / small.kibibytes as f64);
-        eprintln!("{name}: ten times the input takes {time:.1} times the time and {memory:.1} times the memory");
+        let [small, large] = [SMALL, LARGE].map(|size| shape_file(folder, name, size));
+        compare(name, &small, Some(&large), peers(&small, arguments, folder)?)?;
     }
     Ok(())
 }
@@ -127,7 +131,8 @@ fn main() -> Result<()> {
         Some(chosen) => write_shapes(chosen),
         None if arguments.paths.is_empty() => measure_shapes(&arguments, folder.path()),
         None => arguments.paths.iter().try_for_each(|path| {
-            compare(&path.file_stem().unwrap_or_default().to_string_lossy(), path, &arguments, folder.path()).map(drop)
+            let case = path.file_stem().unwrap_or_default().to_string_lossy();
+            compare(&case, path, None, peers(path, &arguments, folder.path())?)
         }),
     }
 }
