@@ -1,14 +1,12 @@
 //! A function's control flow, for the passes that read or reshape it.
 
-use rustc_hash::FxHashMap;
-
-use super::ir::{Block, Function};
+use super::ir::{AddressMap, Block, Function};
 use crate::analysis::{BlockIndex, Cfg, Dominators};
 
 /// A snapshot of the blocks and edges. Its orders follow the code alone, unlike those of LLVM's use lists.
 pub(super) struct Flow {
     pub(super) blocks: Vec<Block>,
-    indices: FxHashMap<Block, BlockIndex>,
+    indices: AddressMap<Block, BlockIndex>,
     pub(super) cfg: Cfg,
     pub(super) dominators: Dominators,
 }
@@ -16,7 +14,7 @@ pub(super) struct Flow {
 impl Flow {
     pub(super) fn of(function: Function) -> Self {
         let blocks: Vec<Block> = function.blocks().collect();
-        let indices: FxHashMap<Block, BlockIndex> = blocks.iter().copied().zip(0..).collect();
+        let indices: AddressMap<Block, BlockIndex> = blocks.iter().copied().zip(0..).collect();
         let mut edges = Vec::new();
         for (from, block) in (0..).zip(&blocks) {
             edges.extend(block.successors().map(|successor| (from, indices[&successor])));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::combine::graph::{Flags, Graph, Op, Shape, Type, Value};
-use crate::llvm::ir::{self, Module, Opcode, TypeKind, ValueKind};
+use crate::llvm::ir::{self, AddressMap, Module, Opcode, TypeKind, ValueKind};
 
 pub(super) struct Values {
     module: Module,
@@ -14,7 +14,7 @@ pub(super) struct Values {
     parameter_flags: Flags,
     types: FxHashMap<ir::Type, Type>,
     other_types: Vec<ir::Type>,
-    lifted: FxHashMap<ir::Value, Value>,
+    lifted: AddressMap<ir::Value, Value>,
     /// By the graph's index.
     originals: Vec<Option<ir::Value>>,
 }

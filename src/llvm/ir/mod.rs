@@ -77,6 +77,7 @@ macro_rules! value_handle {
     };
 }
 
+mod address_map;
 mod attributes;
 mod block;
 mod constant;
@@ -95,6 +96,7 @@ mod value;
 
 use std::ffi::{CStr, c_char};
 
+pub(crate) use address_map::AddressMap;
 pub(crate) use block::Block;
 pub(crate) use flags::Flags;
 pub(crate) use function::Function;
