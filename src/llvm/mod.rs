@@ -4,7 +4,7 @@
 
 mod break_marks;
 mod combine;
-mod dx_op;
+pub(crate) mod dx_op;
 mod effects;
 #[cfg(feature = "llvm14")]
 #[allow(unsafe_code)]

@@ -1,7 +1,6 @@
 //! Random shaders give the same bits on lavapipe before and after optimisation.
 //!
-//! `SHADEFOLD_SEEDS` sets the number of shaders, or their seeds as `FIRST..END`. docs/spirv-pipeline.md has the command
-//! for a long run.
+//! `SHADEFOLD_SEEDS` sets the number of shaders, or their seeds as `FIRST..END`, as `scripts/long-run` does.
 
 use std::collections::HashMap;
 use std::ops::Range;

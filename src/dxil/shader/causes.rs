@@ -5,14 +5,15 @@ use super::stages::{self, Barrier, PREVIEW};
 use super::{SRVS, Shader, UAVS};
 use crate::dxil::limits::MAX_TYPE_HEIGHT;
 use crate::dxil::model::{ConstantKind, Function, Instruction, MetadataId, Operation, Type, TypeId, Value};
+use crate::llvm::dx_op::DxOp;
 use crate::llvm::ir::Opcode;
 use crate::llvm::memory::GROUP_SHARED;
 
 // The operations that make handles.
-const CREATE: u64 = 57;
+const CREATE: u64 = DxOp::CREATE_HANDLE.0 as u64;
 const CREATE_FOR_LIBRARY: u64 = 160;
-const ANNOTATE: u64 = 216;
-const CREATE_FROM_BINDING: u64 = 217;
+const ANNOTATE: u64 = DxOp::ANNOTATE_HANDLE.0 as u64;
+const CREATE_FROM_BINDING: u64 = DxOp::CREATE_HANDLE_FROM_BINDING.0 as u64;
 const CREATE_FROM_HEAP: u64 = 218;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
