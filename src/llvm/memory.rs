@@ -81,9 +81,9 @@ pub(crate) fn object_of(mut pointer: Value) -> Option<Value> {
     None
 }
 
-/// Whether a load through `pointer` may miss what was just stored there. Past the end of groupshared memory DXIL drops
-/// the store and loads zero, unless the GEP is `inbounds`.
-pub(crate) fn may_drop_store(mut pointer: Value) -> bool {
+/// Whether `pointer` may lie past the end of groupshared memory, where DXIL drops a store and loads zero. A GEP that is
+/// `inbounds` promises not to.
+pub(crate) fn may_pass_end(mut pointer: Value) -> bool {
     if pointer.ty().kind() != TypeKind::Pointer(GROUP_SHARED) {
         return false;
     }

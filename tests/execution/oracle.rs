@@ -96,6 +96,13 @@ fn undef_may_differ_between_uses() {
 }
 
 #[test]
+fn unwritten_memory_is_poison_through_a_poison_pointer() {
+    let load = "%m = alloca i32; %i = shl i32 0, 32; %at = getelementptr i32, i32* %m, i32 %i; %u = load i32, i32* %at";
+    let [before, after] = [&format!("{load}; %r = xor i32 %u, %a"), "%r = shl i32 %a, 32"];
+    refines(&module("dxil-ms-dx", "i32", before), &module("dxil-ms-dx", "i32", after)).expect("both are poison");
+}
+
+#[test]
 fn an_undef_that_reaches_a_wave_operation_may_become_a_value() {
     let wave = |argument| format!("%r = call i32 @dx.op.wave(i32 118, i32 {argument})");
     let maybe = |no| format!("%u = select i1 %c, i32 %a, i32 {no}; {}", wave("%u"));
@@ -141,6 +148,21 @@ fn memory_is_seen_at_barriers_and_through_other_pointers() {
     differs("i32", &format!("{store}; {barrier}; {store}; {load}"), &format!("{barrier}; {store}; {load}"));
     let stores = "store i32 %a, i32* %p; store i32 %b, i32* %q";
     differs("i32", &format!("{stores}; %r = load i32, i32* %p"), &format!("{stores}; {forwarded}"));
+}
+
+#[test]
+fn a_store_just_past_groupshared_memory_is_dropped_unless_inbounds() {
+    let store = |flag| {
+        format!(
+            "%i = zext i1 %c to i32; %at = getelementptr {flag} i32, i32 addrspace(3)* @shared, i32 %i; \
+             store i32 %a, i32 addrspace(3)* %at"
+        )
+    };
+    let (load, forwarded) = ("%r = load i32, i32 addrspace(3)* %at", "%r = add i32 %a, 0");
+    differs("i32", &format!("{}; {load}", store("")), &format!("{}; {forwarded}", store("")));
+    let [before, after] =
+        [load, forwarded].map(|r| module("dxil-ms-dx", "i32", &format!("{}; {r}", store("inbounds"))));
+    refines(&before, &after).expect("past the end, the store is undefined");
 }
 
 #[test]

@@ -32,3 +32,26 @@ fn a_load_in_a_cycle_sees_the_store_before_its_other_entrance() {
         assert!(keeps_meaning(&module, "gvn").contains("ret i32 %r"));
     }
 }
+
+#[test]
+fn a_load_that_may_pass_the_end_of_groupshared_memory_ignores_one_that_may_not() {
+    for (passes, second_index) in [("instcombine", "%i"), ("gvn", "%j")] {
+        let module = format!(
+            "target triple = \"dxil-ms-dx\"
+             @shared = addrspace(3) global [4 x i32] undef
+             define i32 @f(i32 %a, i32* %p) {{
+               %low = and i32 %a, 3
+               %even = shl i32 %low, 1
+               %i = add i32 %even, 1
+               %j = or i32 %even, 1
+               %bounded = getelementptr inbounds [4 x i32], [4 x i32] addrspace(3)* @shared, i32 0, i32 %i
+               %any = getelementptr [4 x i32], [4 x i32] addrspace(3)* @shared, i32 0, i32 {second_index}
+               %first = load i32, i32 addrspace(3)* %bounded
+               %second = load i32, i32 addrspace(3)* %any
+               store i32 %first, i32* %p
+               ret i32 %second
+             }}"
+        );
+        assert!(keeps_meaning(&module, passes).contains("ret i32 %second"));
+    }
+}

@@ -129,7 +129,12 @@ impl Combiner<'_> {
 
     fn load_again(&mut self, old: Value, load: Value) -> bool {
         let known = contents(self.graph, old);
-        let is_kept = self.graph.op(old) == Op::Load || is_in_bounds(self.graph, address(self.graph, old));
+        // Out of range, only a groupshared load without `inbounds` gives zero. Both addresses have the same base.
+        let claims_bounds = |access| self.graph.shape(address(self.graph, access)).flags.contains(Flags::INBOUNDS);
+        let is_kept = match self.graph.op(old) {
+            Op::Load => claims_bounds(load) || !claims_bounds(old),
+            _ => is_in_bounds(self.graph, address(self.graph, old)),
+        };
         is_kept && self.graph.op(known) != Op::Undef && self.replace_by_step(FORWARD_MEMORY, load, known, false)
     }
 

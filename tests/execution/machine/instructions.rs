@@ -104,8 +104,11 @@ impl<'m> Machine<'m> {
         let base = lanes[0];
         let result = Lane::new(base.kind, base.bits.wrapping_add_signed(element_offset(&gep.ty, &lanes[1..])))
             .depending_on(lanes);
+        let dxil = self.module.dxil;
         let object = self.object_of(base);
-        let inside = object.holds(base.signed(), 0) && object.holds(result.signed(), 0);
+        // LLVM lets a pointer rest just past the end. DXIL defines an access there only without `inbounds`.
+        let room = i64::from(dxil && object.scope == Scope::Group);
+        let inside = object.holds(base.signed(), 0) && object.holds(result.signed(), room);
         result.poisoned_if(gep.flags.inbounds && (!inside || result.is_vague()))
     }
 

@@ -170,7 +170,7 @@ impl<'m> Machine<'m> {
         let mut source = self.inputs.with(self.steps_left as u64);
         for operand in operands {
             operand.update(&mut |lane| {
-                if !lane.undef {
+                if !lane.undef || lane.poison {
                     return lane;
                 }
                 source = source.with(1);

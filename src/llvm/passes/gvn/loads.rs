@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::BlockIndex;
 use crate::llvm::flow::Flow;
-use crate::llvm::ir::{Block, Instruction, Value};
-use crate::llvm::memory::{Address, Touch, is_private, may_drop_store, object_of};
+use crate::llvm::ir::{Block, Instruction, Type, Value};
+use crate::llvm::memory::{Address, Touch, is_private, may_pass_end, object_of};
 
 /// A set of partitions.
 type Partitions = u32;
@@ -33,6 +33,8 @@ const MAX_STEPS: usize = 32;
 pub(super) struct Cell {
     version: Version,
     address: Address,
+    /// Such an access learns nothing from one that promises to be in bounds.
+    may_pass_end: bool,
 }
 
 pub(super) struct Memory<'f> {
@@ -91,7 +93,11 @@ impl<'f> Memory<'f> {
     }
 
     /// The address, with the oldest version in reach that holds the same value there.
-    pub(super) fn cell(&mut self, address: Address) -> Cell {
+    pub(super) fn cell(&mut self, pointer: Value, accessed: Type) -> Cell {
+        self.cell_at(Address::of(pointer, accessed), may_pass_end(pointer))
+    }
+
+    fn cell_at(&mut self, address: Address, may_pass_end: bool) -> Cell {
         let partition = self.partition(address.object);
         let mut version = self.current[partition as usize];
         for _ in 0..MAX_STEPS {
@@ -100,7 +106,7 @@ impl<'f> Memory<'f> {
                 _ => break,
             }
         }
-        Cell { version, address }
+        Cell { version, address, may_pass_end }
     }
 
     /// The value that a load would give, if one is at hand in `block`.
@@ -113,12 +119,12 @@ impl<'f> Memory<'f> {
         self.known.insert(cell, load.value());
     }
 
-    pub(super) fn note_store(&mut self, Cell { address, .. }: Cell, store: Instruction) {
+    pub(super) fn note_store(&mut self, Cell { address, may_pass_end, .. }: Cell, store: Instruction) {
         let written = self.written_by(store);
         self.advance(written, Some(self.stores.len()));
         self.stores.push(address.clone());
-        if self.partition(address.object) != CONSTANT && !may_drop_store(store.operand(1)) {
-            let cell = self.cell(address);
+        if self.partition(address.object) != CONSTANT && !may_pass_end {
+            let cell = self.cell_at(address, false);
             self.known.insert(cell, store.operand(0));
         }
     }

@@ -12,8 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::can_replace;
 use crate::llvm::flow::Flow;
-use crate::llvm::ir::{Block, Function, Instruction, MetadataKind, Opcode, Value};
-use crate::llvm::memory::Address;
+use crate::llvm::ir::{Block, Function, Instruction, MetadataKind, Opcode, Type, Value};
 use crate::llvm::target::Target;
 use expression::Expression;
 use loads::Memory;
@@ -64,7 +63,7 @@ impl Numbering<'_> {
         let mut changed = false;
         for instruction in block.instructions() {
             changed |= match instruction.simple_access() {
-                Some((pointer, ty)) => self.visit_access(instruction, Address::of(pointer, ty)),
+                Some((pointer, ty)) => self.visit_access(instruction, pointer, ty),
                 None => {
                     self.memory.note_effects(instruction);
                     self.equal_value(instruction).map(|equal| self.replace(instruction, equal)).is_some()
@@ -76,8 +75,8 @@ impl Numbering<'_> {
     }
 
     /// Returns whether the load or store was redundant.
-    fn visit_access(&mut self, access: Instruction, address: Address) -> bool {
-        let cell = self.memory.cell(address);
+    fn visit_access(&mut self, access: Instruction, pointer: Value, ty: Type) -> bool {
+        let cell = self.memory.cell(pointer, ty);
         match (access.opcode(), self.memory.content(&cell, access.block())) {
             (Opcode::Load, Some(known)) if self.can_replace(access, known) => self.replace(access, known),
             (Opcode::Store, Some(known)) if known == access.operand(0) => access.erase(),
