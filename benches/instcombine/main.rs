@@ -86,7 +86,8 @@ fn peers(module: &Path, arguments: &Arguments, folder: &Path) -> Result<Vec<Job>
 }
 
 /// `larger` has the same shape as `module`, and is for shadefold alone.
-fn compare(case: &str, module: &Path, larger: Option<&Path>, mut jobs: Vec<Job>) -> Result<()> {
+fn compare(case: &str, module: &Path, larger: Option<&Path>, arguments: &Arguments, folder: &Path) -> Result<()> {
+    let mut jobs = peers(module, arguments, folder)?;
     let peer_count = jobs.len();
     jobs.extend(std::iter::once(module).chain(larger).map(Job::ours));
     let costs = in_turns(&mut jobs, Job::measure)?;
@@ -120,7 +121,7 @@ fn measure_shapes(arguments: &Arguments, folder: &Path) -> Result<()> {
     run(Command::new(std::env::current_exe()?).arg("--write-shapes").arg(folder))?;
     for (name, _) in shapes::SHAPES {
         let [small, large] = [SMALL, LARGE].map(|size| shape_file(folder, name, size));
-        compare(name, &small, Some(&large), peers(&small, arguments, folder)?)?;
+        compare(name, &small, Some(&large), arguments, folder)?;
     }
     Ok(())
 }
@@ -132,7 +133,7 @@ fn main() -> Result<()> {
         None if arguments.paths.is_empty() => measure_shapes(&arguments, folder.path()),
         None => arguments.paths.iter().try_for_each(|path| {
             let case = path.file_stem().unwrap_or_default().to_string_lossy();
-            compare(&case, path, None, peers(path, &arguments, folder.path())?)
+            compare(&case, path, None, &arguments, folder.path())
         }),
     }
 }

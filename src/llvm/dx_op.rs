@@ -31,7 +31,7 @@ pub(crate) enum DxClass {
 }
 
 /// The first opcode of the experimental table.
-const EXPERIMENTAL: u32 = 1 << 31;
+pub(crate) const EXPERIMENTAL: u32 = 1 << 31;
 const UAV_CLASS: u64 = 1;
 /// The bit of a handle's first property word that marks a UAV.
 const UAV_PROPERTY: u64 = 1 << 12;

@@ -26,7 +26,7 @@ const WITH_HIT: u32 = LIBRARY | INTERSECTION | ANY_HIT | CLOSEST_HIT;
 const TRACING: u32 = LIBRARY | RAY_GENERATION | CLOSEST_HIT | MISS;
 
 /// The opcodes of the preview shader model count from here.
-pub(super) const PREVIEW: u64 = 1 << 31;
+pub(super) const PREVIEW: u64 = crate::llvm::dx_op::EXPERIMENTAL as u64;
 
 /// The minor number of the lowest shader model, and the mask of stages.
 pub(super) fn of_operation(opcode: u64, validator: Version) -> (u32, u32) {
