@@ -2,8 +2,13 @@
 
 #![cfg(feature = "llvm14")]
 
+#[path = "../support/dxc.rs"]
+mod dxc;
+
 use std::path::Path;
 use std::process::{Command, Output};
+
+use tempfile::NamedTempFile;
 
 const SHADEFOLD: &str = env!("CARGO_BIN_EXE_shadefold");
 
@@ -13,27 +18,35 @@ fn succeed(command: &mut Command) -> String {
     String::from_utf8(stdout).unwrap()
 }
 
-/// Takes a line such as `shadefold %s -instcombine -S | FileCheck %s`, and gives what the command printed.
-fn run(case: &Path, line: &str) -> String {
-    let (optimise, check) = line.split_once('|').expect("a RUN line pipes into FileCheck");
-    let command = |words: &str, file: &Path| {
-        let mut words =
-            words.split_whitespace().map(|word| if word == "%s" { file.as_os_str() } else { word.as_ref() });
-        let program = words.next().unwrap();
-        let mut command = Command::new(if program == "shadefold" { SHADEFOLD.as_ref() } else { program });
-        command.args(words);
-        command
-    };
+/// One side of a RUN line, with `file` for `%s`.
+fn command(words: &str, file: &Path) -> Command {
+    let mut words = words.split_whitespace().map(|word| if word == "%s" { file.as_os_str() } else { word.as_ref() });
+    let program = words.next().unwrap();
+    let mut command = Command::new(if program == "shadefold" { SHADEFOLD.as_ref() } else { program });
+    command.args(words);
+    command
+}
+
+/// Lines such as `shadefold %s -instcombine -S | FileCheck %s`, split at the pipe.
+fn run_lines(case: &Path) -> Vec<(String, String)> {
+    let source = std::fs::read_to_string(case).unwrap();
+    let lines = source.lines().filter_map(|line| line.strip_prefix("; RUN:"));
+    let halves = lines.map(|line| line.split_once('|').expect("a RUN line pipes into FileCheck"));
+    halves.map(|(optimise, check)| (optimise.into(), check.into())).collect()
+}
+
+fn saved(text: &str) -> NamedTempFile {
+    let file = NamedTempFile::with_suffix(".ll").unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+/// Gives what the command printed.
+fn run(case: &Path, optimise: &str, check: &str) -> String {
     let text = succeed(&mut command(optimise, case));
-    let output = tempfile::Builder::new().suffix(".ll").tempfile().unwrap();
-    std::fs::write(&output, &text).unwrap();
+    let output = saved(&text);
     succeed(command(check, case).arg("--input-file").arg(output.path()));
     assert_eq!(code(&succeed(&mut command(optimise, output.path()))), code(&text), "a second run changes {case:?}");
-    if let Some(dxc) =
-        std::env::var_os("DXC_BIN").filter(|_| text.contains("dxil-ms-dx") && !line.contains("dialect=14"))
-    {
-        succeed(Command::new(Path::new(&dxc).join("opt")).args(["-verify", "-disable-output"]).arg(output.path()));
-    }
     code(&text)
 }
 
@@ -45,19 +58,33 @@ fn code(text: &str) -> String {
 
 #[test]
 fn llvm_tests() {
-    if std::env::var_os("DXC_BIN").is_none() {
-        eprintln!("skipped DXC's verifier: DXC_BIN is not set");
-    }
     insta::glob!("../../llvm-tests", "*.ll", |case| {
-        let source = std::fs::read_to_string(case).unwrap();
-        let outputs: Vec<String> = source
-            .lines()
-            .filter_map(|line| line.strip_prefix("; RUN:"))
-            .map(|line| format!("; RUN:{line}\n{}", run(case, line)))
+        let outputs: Vec<String> = run_lines(case)
+            .iter()
+            .map(|(optimise, check)| format!("; RUN:{optimise}|{check}\n{}", run(case, optimise, check)))
             .collect();
         assert!(!outputs.is_empty(), "{case:?} has no RUN line");
         insta::with_settings!({ snapshot_path => "../../llvm-tests/snapshots", prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!("output", outputs.join("\n"));
         });
     });
+}
+
+#[test_with::env(DXC_BIN)]
+#[test]
+fn dxc_verifies_each_result_in_its_dialect() {
+    let mut verified = 0;
+    insta::glob!("../../llvm-tests", "*.ll", |case| {
+        for (optimise, _) in run_lines(case).iter().filter(|(optimise, _)| !optimise.contains("dialect=14")) {
+            let text = succeed(&mut command(optimise, case));
+            if text.contains("dxil-ms-dx") {
+                let output = saved(&text);
+                succeed(
+                    Command::new(dxc::folder().join("opt")).args(["-verify", "-disable-output"]).arg(output.path()),
+                );
+                verified += 1;
+            }
+        }
+    });
+    assert!(verified > 0);
 }

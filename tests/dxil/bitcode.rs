@@ -34,9 +34,10 @@ fn llvm_reads_our_bitcode_as_we_do() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn dxc_and_shadefold_read_each_others_bitcode() {
-    let Some(dxc) = dxc_folder() else { return };
+    let dxc = dxc_folder();
     // DXC's parser quiets a signalling NaN.
     for input in [&EVERYTHING.replace("0x7FF4", "0x7FF8"), DEBUG] {
         let theirs = tool(dxc.join("opt"), &[], input.as_bytes());

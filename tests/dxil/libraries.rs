@@ -48,9 +48,10 @@ fn runtime_data_follows_the_code() {
 }
 
 /// So the tables above are those that DXC would build.
+#[test_with::env(DXC_BIN)]
 #[test]
 fn the_validator_accepts_this_library() {
-    let Some(dxc) = dxc_folder() else { return };
+    let dxc = dxc_folder();
     for passes in ["", "simplifycfg,sweep"] {
         let output = run(assemble(&library()), passes);
         assert_eq!(tool(dxc.join("dxv"), &[], &output), output);

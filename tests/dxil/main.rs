@@ -7,6 +7,8 @@ mod bitcode;
 mod container;
 mod containers;
 mod damage;
+#[path = "../support/dxc.rs"]
+mod dxc;
 mod libraries;
 mod text;
 mod tools;

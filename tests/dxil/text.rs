@@ -16,9 +16,10 @@ fn old_text_comes_back_as_it_was() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn dxc_prints_our_text_as_we_do() {
-    let Some(dxc) = dxc_folder() else { return };
+    let dxc = dxc_folder();
     // DXC's parser quiets a signalling NaN.
     for input in [&EVERYTHING.replace("0x7FF4", "0x7FF8"), DEBUG, MODERN] {
         let ours = convert(input, Dialect::Llvm37);

@@ -1,10 +1,12 @@
 //! Runs shadefold, LLVM 14's tools and DXC's.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use shadefold::{Dialect, Options, Output, Pipeline};
+
+pub use crate::dxc::folder as dxc_folder;
 
 pub fn attempt(input: impl AsRef<[u8]>, passes: &str, edit: impl FnOnce(&mut Options)) -> Result<Output, String> {
     let mut options = Options::default();
@@ -57,13 +59,4 @@ pub fn tool(program: impl AsRef<Path>, arguments: &[&str], input: &[u8]) -> Vec<
     let said = String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned();
     assert!(finished.status.success() && !said.contains("warning: ignoring"), "{command:?} said: {said}");
     fs::read(folder.path().join("output")).unwrap()
-}
-
-/// The folder with `dxc`, `dxv` and DXC's `opt`.
-pub fn dxc_folder() -> Option<PathBuf> {
-    let folder = std::env::var_os("DXC_BIN").map(PathBuf::from);
-    if folder.is_none() {
-        eprintln!("skipped: DXC_BIN is not set");
-    }
-    folder
 }

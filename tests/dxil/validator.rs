@@ -13,8 +13,8 @@ const GRAPHICS_STAGES: [&str; 6] = ["vs", "ps", "gs", "hs", "ds", "ms"];
 struct Dxc(PathBuf);
 
 impl Dxc {
-    fn find() -> Option<Self> {
-        dxc_folder().map(Self)
+    fn find() -> Self {
+        Self(dxc_folder())
     }
 
     fn compile(&self, source: &str, flags: &str) -> Vec<u8> {
@@ -44,9 +44,10 @@ impl Dxc {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn each_flag_goes_with_its_last_cause() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     let cases: [(&str, &str, &[u32]); 24] = [
         ("ps_6_0", "value = (double)value / seed", &[0, 5]),
         ("ps_6_0", "value = fma((double)value, (double)value, (double)value)", &[0, 5]),
@@ -82,9 +83,10 @@ fn each_flag_goes_with_its_last_cause() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn the_last_sample_decides_the_flag_for_compared_gradients() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     let source = "Texture2D<float> t; SamplerState s; SamplerComparisonState c;
         float main(uint seed : SEED) : SV_Target {
           float value = t.SampleCmpBias(c, seed, seed, seed);
@@ -95,9 +97,10 @@ fn the_last_sample_decides_the_flag_for_compared_gradients() {
     assert_eq!([part(&input, b"SFI0")[3], part(&dxc.optimise(&input), b"SFI0")[3]], [0, 0x80]);
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn every_stage_with_and_without_debug_information() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     for stage in GRAPHICS_STAGES.into_iter().chain(["cs", "as"]) {
         for flags in ["", "-Zi -Qembed_debug"] {
             dxc.assert_loses(&format!("{stage}_6_6 {flags}"), "value = WaveActiveSum(picture.Load(seed).x)", &[14]);
@@ -105,18 +108,20 @@ fn every_stage_with_and_without_debug_information() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn view_masks_go_with_the_last_use_of_the_view() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     for stage in GRAPHICS_STAGES {
         dxc.assert_loses(&format!("{stage}_6_5 -D VIEW"), "value += view", &[16]);
     }
     dxc.assert_loses("vs_6_1 -D VIEW -validator-version 1.1 -Zi -Qembed_debug", "value += view", &[16]);
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn group_shared_totals_follow_the_globals() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     for profile in ["ms_6_5", "cs_6_10", "as_6_10", "ms_6_10"] {
         let input = dxc.stage(profile, "scratch[seed] = value; tally = seed; value = scratch[value].y + tally");
         let output = dxc.optimise(&input);
@@ -124,9 +129,10 @@ fn group_shared_totals_follow_the_globals() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn libraries_for_every_validator() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     let cases = [
         "lib_6_3 -validator-version 1.3",
         "lib_6_4 -validator-version 1.4 -D SUBOBJECTS",
@@ -147,9 +153,10 @@ fn libraries_for_every_validator() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn single_passes_leave_valid_containers_too() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     let library = dxc.compile(LIBRARY, "-T lib_6_3 -Zi -Qembed_debug");
     for input in [library, dxc.stage("cs_6_0", "scratch[seed] = value; value = scratch[value].y")] {
         let mut output = input.clone();
@@ -161,18 +168,20 @@ fn single_passes_leave_valid_containers_too() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn a_library_that_lost_a_resource_still_links() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     let output = dxc.optimise(&dxc.compile(LIBRARY, "-T lib_6_3"));
     assert!(text(&output, "").contains("%struct.ByteAddressBuffer* undef, !\"spare\""));
     let linked = tool(dxc.0.join("dxc"), &["-link", "-E", "compute", "-T", "cs_6_3"], &output);
     assert!(text(linked, "").contains("@dx.op.rawBufferStore"));
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn the_shipped_module_is_stripped_as_dxc_stripped_it() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     for flags in ["", "-Qkeep_reflect_in_dxil", "-Qstrip_reflect -Zss", "-validator-version 1.4"] {
         let input = dxc.stage(&format!("ps_6_0 -Zi -Qembed_debug {flags}"), "value = canvas[seed.xx].y");
         let [shipped, debug] = [b"DXIL", b"ILDB"].map(|code| bitcode_in(&dxc.optimise(&input), code));
@@ -184,18 +193,20 @@ fn the_shipped_module_is_stripped_as_dxc_stripped_it() {
     }
 }
 
+#[test_with::env(DXC_BIN)]
 #[test]
 fn a_separate_pdb_draws_a_warning() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     let input = dxc.stage("ps_6_0 -Zi -Fd shader.pdb", "value = sin(value)");
     dxc.optimise(&input);
     assert!(attempt(input, "O", |_| {}).unwrap().report.warnings[0].contains("shader.pdb"));
 }
 
 /// The digest ends in one of two ways, by the length of the file.
+#[test_with::env(DXC_BIN)]
 #[test]
 fn digests_for_both_endings() {
-    let Some(dxc) = Dxc::find() else { return };
+    let dxc = Dxc::find();
     let mut parts = parts(&dxc.stage("vs_6_0", ""));
     parts.push((*b"PRIV", Vec::new()));
     for rest in [0, 1, 52, 55, 56, 57, 63] {
