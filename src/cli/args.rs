@@ -205,9 +205,3 @@ pub(super) struct Limits {
     #[arg(long, value_name = "SECONDS", default_value = "120", help_heading = LIMITS)]
     pub(super) time_limit: NonZeroU32,
 }
-
-impl Limits {
-    pub(super) fn memory_bytes(self) -> u64 {
-        u64::from(self.memory_limit.get()) << 20
-    }
-}

@@ -9,10 +9,11 @@ use shadefold::{Format, Ir};
 
 use super::args::Args;
 use super::engine::{Engine, Figures, Optimised, Settings};
-use super::files::Stream;
+use super::files::{Old, Stream};
 use super::plan::{Plan, Task};
+use super::watch::Watch;
 use super::worker::Pool;
-use super::{Failure, terminal, watch};
+use super::{Failure, terminal};
 
 /// How one file fared.
 pub(super) struct Record<'a> {
@@ -80,7 +81,8 @@ impl Runner<'_> {
             self.progress.suspend(|| terminal::print(&format!("; {name}\n{}", optimised.listings)));
         }
         if let Some(output) = &task.output {
-            self.write(output, &optimised.bytes, self.args.tuning.text || format == Some(Format::LlvmText))?;
+            let is_text = self.args.tuning.text || format == Some(Format::LlvmText);
+            self.write(output, &optimised.bytes, is_text, task.old_output())?;
         }
         Ok(optimised.figures)
     }
@@ -90,23 +92,25 @@ impl Runner<'_> {
         if self.args.in_process || input.len() > shadefold::MAX_INPUT_BYTES {
             self.engine.optimise(&input)
         } else if self.is_batch || format.map(Format::ir) == Some(Ir::Llvm) {
-            self.workers.optimise(&input)
+            self.workers.optimise(&input).map_err(|refusal| refusal.to_string())
         } else {
-            // The SPIR-V side is safe Rust, and no other file is at stake.
-            watch::optimise(self.engine.clone(), input, self.args.limits)
+            // The SPIR-V side is safe Rust and no other file is at stake. A child would double a small shader's time.
+            let watch = Watch::start(self.engine.clone(), self.args.limits);
+            let watch = watch.map_err(|cause| format!("cannot start a thread: {cause}"))?;
+            watch.optimise(input).map_err(|refusal| refusal.to_string())
         }
     }
 
-    fn write(&self, output: &Stream, bytes: &[u8], is_text: bool) -> Result<(), String> {
+    fn write(&self, output: &Stream, bytes: &[u8], is_text: bool, old: Old) -> Result<(), String> {
         let written = match output {
             Stream::Standard if io::stdout().is_terminal() && !is_text => {
                 return Err("the result is binary and the output is a terminal; give -o FILE, or -S for text".into());
             }
             Stream::Standard if io::stdout().is_terminal() => {
-                output.write(terminal::harmless(&String::from_utf8_lossy(bytes)).as_bytes())
+                output.write(terminal::harmless(&String::from_utf8_lossy(bytes)).as_bytes(), old)
             }
-            _ if self.is_batch => output.write_in_tree(bytes),
-            _ => output.write(bytes),
+            _ if self.is_batch => output.write_in_tree(bytes, old),
+            _ => output.write(bytes, old),
         };
         written.map_err(|error| error.to_string())
     }

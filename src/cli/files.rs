@@ -13,6 +13,15 @@ pub(super) enum Stream {
     File(PathBuf),
 }
 
+/// What is lost with the file that a write replaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Old {
+    /// It can be made again, which is cheaper than to wait for the disk on every file.
+    Expendable,
+    /// It may be the only copy, so the new file reaches the disk before it takes the name.
+    Input,
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {place}: {cause}")]
 pub(super) struct WriteError {
@@ -50,38 +59,38 @@ impl Stream {
         Ok(bytes)
     }
 
-    pub(super) fn write(&self, bytes: &[u8]) -> Result<(), WriteError> {
+    pub(super) fn write(&self, bytes: &[u8], old: Old) -> Result<(), WriteError> {
         let written = match self {
             Self::Standard => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-            Self::File(path) => write_file(path, bytes),
+            Self::File(path) => write_file(path, bytes, old),
         };
         written.map_err(|cause| WriteError { place: self.name("standard output"), cause })
     }
 
     /// Like `write`, but makes the missing folders first.
-    pub(super) fn write_in_tree(&self, bytes: &[u8]) -> Result<(), WriteError> {
+    pub(super) fn write_in_tree(&self, bytes: &[u8], old: Old) -> Result<(), WriteError> {
         if let Self::File(path) = self {
             fs::create_dir_all(folder_of(path)).map_err(|cause| WriteError { place: self.name(""), cause })?;
         }
-        self.write(bytes)
+        self.write(bytes, old)
     }
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write_file(path: &Path, bytes: &[u8], old: Old) -> io::Result<()> {
     if path.to_string_lossy().ends_with(std::path::is_separator) {
         return Err(io::ErrorKind::IsADirectory.into());
     }
     // Opening the old file changes nothing in it, and fails if it is protected or a folder.
-    let mut old = match OpenOptions::new().write(true).open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return replace(path, bytes, None),
+    let mut file = match OpenOptions::new().write(true).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return replace(path, bytes, None, Old::Expendable),
         opened => opened?,
     };
-    let metadata = old.metadata()?;
+    let metadata = file.metadata()?;
     // A device or a pipe has no old content to keep, and must not be renamed over.
-    if metadata.is_file() { replace(path, bytes, Some(metadata.permissions())) } else { old.write_all(bytes) }
+    if metadata.is_file() { replace(path, bytes, Some(metadata.permissions()), old) } else { file.write_all(bytes) }
 }
 
-fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>, old: Old) -> io::Result<()> {
     let path = &resolve(path);
     platform::uninterrupted(|| {
         // An ordinary new file, unlike a private temporary one, gets the permissions that the user's umask asks for.
@@ -89,6 +98,9 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> i
         let new = tempfile::Builder::new().prefix(".shadefold-").suffix(".tmp").make_in(folder_of(path), create)?;
         new.as_file().write_all(bytes)?;
         permissions.map(|permissions| new.as_file().set_permissions(permissions)).transpose()?;
+        if old == Old::Input {
+            new.as_file().sync_all()?;
+        }
         new.persist(path).map(drop).map_err(|failure| failure.error)
     })
 }

@@ -1,6 +1,7 @@
 //! The command line: reads the arguments, plans the files and reports on them.
 
 mod args;
+mod argument_files;
 mod batch;
 mod engine;
 mod files;
@@ -23,6 +24,7 @@ use tracing_subscriber::prelude::*;
 
 use args::Args;
 use engine::{Engine, Settings};
+use files::{Old, Stream};
 use plan::Plan;
 
 /// Why the command ends early.
@@ -64,7 +66,7 @@ fn run() -> Result<bool, Failure> {
         return worker::serve().map(|()| true).map_err(Failure::run);
     }
     if let Some(list) = lists::requested(&args) {
-        return files::Stream::Standard.write(&list).map(|()| true).map_err(Failure::run);
+        return Stream::Standard.write(&list, Old::Expendable).map(|()| true).map_err(Failure::run);
     }
     let settings = Settings::new(&args);
     let engine = Engine::new(&settings).map_err(Failure::usage)?;

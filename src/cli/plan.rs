@@ -8,7 +8,7 @@ use shadefold::{Format, Ir};
 use walkdir::WalkDir;
 
 use super::args::Args;
-use super::files::{self, Stream};
+use super::files::{self, Old, Stream};
 use super::{Failure, platform};
 
 /// In a folder, these are shaders whatever they hold, so that a damaged one is reported and not passed over.
@@ -26,6 +26,14 @@ pub(super) struct Task {
     pub(super) output: Option<Stream>,
     /// Why the input is known to be unreadable.
     pub(super) problem: Option<String>,
+}
+
+impl Task {
+    /// Standard input may come from the file that is replaced.
+    pub(super) fn old_output(&self) -> Old {
+        let is_input = |output| self.input == Stream::Standard || key(output) == key(&self.input);
+        if self.output.as_ref().is_some_and(is_input) { Old::Input } else { Old::Expendable }
+    }
 }
 
 impl Plan {

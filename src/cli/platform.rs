@@ -7,9 +7,6 @@ pub(super) use other::*;
 #[cfg(unix)]
 pub(super) use unix::*;
 
-/// Fixed, so that how deep the work may recurse does not depend on the user's shell.
-pub(super) const STACK_BYTES: usize = 64 << 20;
-
 /// Two paths with the same key name one file. The usual file systems of Windows and macOS ignore case.
 pub(super) fn path_key(path: PathBuf) -> PathBuf {
     if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path }
@@ -17,41 +14,22 @@ pub(super) fn path_key(path: PathBuf) -> PathBuf {
 
 #[cfg(unix)]
 mod unix {
-    use std::os::unix::process::ExitStatusExt;
-    use std::process::ExitStatus;
     use std::sync::{Once, RwLock};
+    use std::time::Duration;
     use std::{io, thread};
 
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     use rustix::time::{ClockId, clock_gettime};
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXCPU, SIGXFSZ};
+    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
 
-    use crate::cli::args::Limits;
-
-    /// The whole seconds of processor time that this process has had.
-    pub(crate) fn seconds_used() -> u64 {
-        clock_gettime(ClockId::ProcessCPUTime).tv_sec.unsigned_abs()
+    /// What this process has had so far.
+    pub(crate) fn processor_time() -> Duration {
+        clock_gettime(ClockId::ProcessCPUTime).try_into().expect("it is not negative")
     }
 
-    /// Caps what this process may use from now on.
-    pub(crate) fn limit_next_file(limits: Limits) -> io::Result<()> {
-        cap(Resource::Core, 0)?;
-        cap(Resource::Stack, super::STACK_BYTES as u64)?;
-        cap(Resource::Data, limits.memory_bytes())?;
-        cap(Resource::Cpu, seconds_used() + 1 + u64::from(limits.time_limit.get()))
-    }
-
-    fn cap(resource: Resource, wanted: u64) -> io::Result<()> {
-        let maximum = getrlimit(resource).maximum;
-        Ok(setrlimit(resource, Rlimit { current: Some(wanted.min(maximum.unwrap_or(wanted))), maximum })?)
-    }
-
-    pub(crate) fn describe_ending(status: ExitStatus) -> String {
-        match status.signal() {
-            Some(SIGXCPU) => "ran past --time-limit".to_owned(),
-            _ => format!("ended with {status}"),
-        }
+    pub(crate) fn forbid_core_dumps() -> io::Result<()> {
+        Ok(setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?)
     }
 
     /// Runs `work` to its end even if the user interrupts, so that it leaves no temporary file behind.
@@ -76,20 +54,14 @@ mod unix {
 #[cfg(not(unix))]
 mod other {
     use std::io;
-    use std::process::ExitStatus;
+    use std::time::Duration;
 
-    use crate::cli::args::Limits;
-
-    pub(crate) fn seconds_used() -> u64 {
-        0
+    pub(crate) fn processor_time() -> Duration {
+        Duration::ZERO
     }
 
-    pub(crate) fn limit_next_file(_: Limits) -> io::Result<()> {
+    pub(crate) fn forbid_core_dumps() -> io::Result<()> {
         Ok(())
-    }
-
-    pub(crate) fn describe_ending(status: ExitStatus) -> String {
-        format!("ended with {status}")
     }
 
     pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {

@@ -2,15 +2,14 @@
 //!
 //! Any flag that is not an option is taken for a pass, so the library refuses unknown ones by name.
 
-use std::ffi::OsString;
-use std::fmt::Display;
-use std::fs;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use clap::CommandFactory;
 
-use super::Failure;
 use super::args::Args;
+use super::argument_files::{Entry, read_config, read_list};
+use super::{Failure, terminal};
 
 /// Flags of the peers that ask for nothing here. DXC's pause and resume bracket passes that need its metadata
 /// loaded. spirv-opt's relax its validator in places where ours never objects.
@@ -25,11 +24,11 @@ const ACCEPTED: [&str; 5] = [
 pub(super) fn normalise(mut arguments: impl Iterator<Item = OsString>) -> Result<Vec<OsString>, Failure> {
     let mut command = Args::command();
     command.build();
-    let mut speller = Speller { command, plain: arguments.next().into_iter().collect(), in_config: false };
+    let mut speller = Speller { command, plain: arguments.next().into_iter().collect() };
     let mut expanded = Vec::new();
     for argument in arguments {
         match argument.to_str().and_then(|argument| argument.strip_prefix('@')) {
-            Some(path) => expanded.extend(read_text(path)?.lines().filter(|line| !line.is_empty()).map(OsString::from)),
+            Some(path) => expanded.extend(speller.list(path.as_ref())?),
             None => expanded.push(argument),
         }
     }
@@ -40,19 +39,28 @@ pub(super) fn normalise(mut arguments: impl Iterator<Item = OsString>) -> Result
 struct Speller {
     command: clap::Command,
     plain: Vec<OsString>,
-    in_config: bool,
 }
 
 impl Speller {
+    /// The arguments of an `@` file.
+    fn list(&self, path: &Path) -> Result<Vec<OsString>, Failure> {
+        let argument = |entry: Entry| match entry.text.split_once(char::is_whitespace) {
+            // Where a value with spaces ends cannot be told.
+            Some((flag, _)) if flag.starts_with('-') && self.option(flag.trim_start_matches('-')).is_some() => {
+                Err(refusal(path, &entry, "is more than one argument; put each on a line of its own"))
+            }
+            _ => Ok(entry.text.into()),
+        };
+        read_list(path)?.into_iter().map(argument).collect()
+    }
+
     fn push_all(&mut self, mut arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
         while let Some(argument) = arguments.next() {
             if argument == "--" {
                 self.plain.push(argument);
                 self.plain.extend(&mut arguments);
-            } else if argument.len() > 1 && argument.as_encoded_bytes().starts_with(b"-") {
+            } else if is_flag(&argument) {
                 self.push_flag(argument, &mut arguments)?;
-            } else if self.in_config {
-                return Err(Failure::usage(format!("-Oconfig: `{}` is not a flag", argument.display())));
             } else {
                 self.plain.push(argument);
             }
@@ -66,7 +74,7 @@ impl Speller {
         let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
         if name == "Oconfig" {
             let path = value.map(OsString::from).or_else(|| rest.next());
-            return self.push_config(path.ok_or_else(|| Failure::usage("-Oconfig needs a file"))?.into());
+            return self.push_config(path.ok_or_else(|| Failure::usage("-Oconfig needs a file"))?.as_ref());
         }
         match self.option(name).map(|option| option.get_action().takes_values()) {
             Some(takes_value) => {
@@ -104,25 +112,28 @@ impl Speller {
             && name.parse::<shadefold::Pipeline>().is_err()
     }
 
-    fn push_config(&mut self, path: PathBuf) -> Result<(), Failure> {
-        if self.in_config {
-            return Err(Failure::usage("-Oconfig may not be used inside a configuration file"));
+    fn push_config(&mut self, path: &Path) -> Result<(), Failure> {
+        let mut entries = read_config(path)?.into_iter();
+        if entries.len() == 0 {
+            terminal::warning(&format!("{}: the file holds no flags", path.display()));
         }
-        let text = read_text(path)?;
-        let words = text.lines().flat_map(|line| line.split_whitespace().take_while(|word| !word.starts_with('#')));
-        self.in_config = true;
-        self.push_all(words.map(OsString::from).collect::<Vec<_>>().into_iter())?;
-        self.in_config = false;
+        while let Some(entry) = entries.next() {
+            if !is_flag(entry.text.as_ref()) || entry.text == "--" {
+                return Err(refusal(path, &entry, "is not a flag"));
+            }
+            if entry.text.trim_start_matches('-').starts_with("Oconfig") {
+                return Err(refusal(path, &entry, "may not be used inside a configuration file"));
+            }
+            self.push_flag(entry.text.into(), &mut entries.by_ref().map(|value| value.text.into()))?;
+        }
         Ok(())
     }
 }
 
-/// UTF-8, or UTF-16 after a byte-order mark, as MSBuild and Windows PowerShell write it.
-fn read_text(path: impl Into<PathBuf>) -> Result<String, Failure> {
-    let path = path.into();
-    let refusal = |cause: &dyn Display| Failure::usage(format!("{}: cannot read arguments: {cause}", path.display()));
-    match encoding_rs::UTF_8.decode(&fs::read(&path).map_err(|cause| refusal(&cause))?) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, encoding, true) => Err(refusal(&format!("the text is not {}", encoding.name()))),
-    }
+fn is_flag(argument: &OsStr) -> bool {
+    argument.len() > 1 && argument.as_encoded_bytes().starts_with(b"-")
+}
+
+fn refusal(path: &Path, entry: &Entry, cause: &str) -> Failure {
+    Failure::usage(format!("{}: line {}: `{}` {cause}", path.display(), entry.line, entry.text))
 }

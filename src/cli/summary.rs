@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::args::Args;
 use super::batch::Record;
 use super::engine::{Figures, Sizes};
-use super::files::Stream;
+use super::files::{Old, Stream};
 use super::plan::Plan;
 use super::{Failure, terminal};
 
@@ -27,7 +27,9 @@ pub(super) fn publish(records: &[Record], plan: &Plan, args: &Args) -> Result<()
         terminal::print(&format!("{}\n{counts}\n", sizes_table(&done)));
     }
     match &args.report {
-        Some(path) => Stream::new(path).write_in_tree(&json(records, &done, plan)?).map_err(Failure::run),
+        Some(path) => {
+            Stream::new(path).write_in_tree(&json(records, &done, plan)?, Old::Expendable).map_err(Failure::run)
+        }
         None => Ok(()),
     }
 }

@@ -1,36 +1,67 @@
-//! Holds a lone file to the limits without a child process, whose start would take as long as a small shader does.
+//! Holds each file to the limits, in the same way in the command itself and in a child process.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
+use std::{io, thread};
+
+use serde::{Deserialize, Serialize};
 
 use super::args::Limits;
 use super::engine::{Engine, Optimised};
 use super::platform;
 
 const INTERVAL: Duration = Duration::from_millis(10);
+/// Fixed, so that how deep the work may recurse does not depend on the user's shell.
+const STACK_BYTES: usize = 64 << 20;
 
-/// Past a limit the work is left running, so the process must end soon.
-pub(super) fn optimise(engine: Engine, input: Vec<u8>, limits: Limits) -> Result<Optimised, String> {
-    let (sender, replies) = mpsc::channel();
-    let work = move || drop(sender.send(engine.optimise(&input)));
-    let started = thread::Builder::new().stack_size(platform::STACK_BYTES).spawn(work);
-    started.map_err(|cause| format!("cannot start a thread: {cause}"))?;
-    loop {
-        match replies.recv_timeout(INTERVAL) {
-            Err(RecvTimeoutError::Timeout) => check(limits)?,
-            reply => return reply.expect("the engine catches its panics"),
-        }
-    }
+/// Why a file has no result. Past a limit the work is left running, so the process must end soon.
+#[derive(Debug, thiserror::Error, Serialize, Deserialize)]
+pub(super) enum Refusal {
+    #[error("{0}")]
+    Failed(String),
+    #[error("the input is too costly: it ran past --memory-limit ({0} MiB)")]
+    Memory(u32),
+    #[error("the input is too costly: it ran past --time-limit ({0} s)")]
+    Time(u32),
 }
 
-fn check(limits: Limits) -> Result<(), String> {
-    let resident = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
-    if resident as u64 > limits.memory_bytes() {
-        Err("the input is too costly: it ran past --memory-limit".to_owned())
-    } else if platform::seconds_used() >= limits.time_limit.get().into() {
-        Err("the input is too costly: it ran past --time-limit".to_owned())
-    } else {
-        Ok(())
+/// A thread that optimises one file at a time, while the caller looks at what the process uses.
+pub(super) struct Watch {
+    inputs: Sender<Vec<u8>>,
+    results: Receiver<Result<Optimised, String>>,
+    limits: Limits,
+}
+
+impl Watch {
+    pub(super) fn start(engine: Engine, limits: Limits) -> io::Result<Self> {
+        let ((inputs, waiting), (done, results)) = (mpsc::channel::<Vec<u8>>(), mpsc::channel());
+        let work = move || waiting.iter().for_each(|input| drop(done.send(engine.optimise(&input))));
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
+        Ok(Self { inputs, results, limits })
+    }
+
+    pub(super) fn optimise(&self, input: Vec<u8>) -> Result<Optimised, Refusal> {
+        const ALIVE: &str = "the engine catches its panics";
+        let start = platform::processor_time();
+        self.inputs.send(input).expect(ALIVE);
+        loop {
+            let result = self.results.recv_timeout(INTERVAL);
+            self.check(start)?;
+            if !matches!(result, Err(RecvTimeoutError::Timeout)) {
+                return result.expect(ALIVE).map_err(Refusal::Failed);
+            }
+        }
+    }
+
+    fn check(&self, start: Duration) -> Result<(), Refusal> {
+        let (mebibytes, seconds) = (self.limits.memory_limit.get(), self.limits.time_limit.get());
+        let resident = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
+        if resident as u64 > u64::from(mebibytes) << 20 {
+            Err(Refusal::Memory(mebibytes))
+        } else if platform::processor_time() - start >= Duration::from_secs(seconds.into()) {
+            Err(Refusal::Time(seconds))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::io::{self, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::{env, panic};
 
@@ -13,20 +13,25 @@ use serde::Serialize;
 use serde_bytes::{ByteBuf, Bytes};
 
 use super::engine::{Engine, Optimised, Settings};
+use super::watch::{Refusal, Watch};
 use super::{LOG_VARIABLE, platform};
 
-type Reply = Result<Optimised, String>;
+type Reply = Result<Optimised, Refusal>;
 
-/// The worker's side. Returns when the parent closes the pipe.
+/// The worker's side. Returns when the parent's end of the pipe closes, even in the middle of a file. The system closes
+/// it however the parent ends, so no worker is left running.
 pub(super) fn serve() -> io::Result<()> {
-    let (mut requests, mut replies) = (io::stdin().lock(), io::stdout().lock());
+    platform::forbid_core_dumps()?;
+    let mut requests = io::stdin().lock();
     let settings: Settings = rmp_serde::from_read(&mut requests).map_err(io::Error::other)?;
-    let engine = Engine::new(&settings).map_err(io::Error::other)?;
+    let watch = Watch::start(Engine::new(&settings).map_err(io::Error::other)?, settings.limits)?;
     // The reply carries a panic's message, and standard error is for the cause of a crash.
     panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+    let (inputs, waiting) = mpsc::channel();
+    let answer = move || waiting.iter().try_for_each(|input| send(&mut io::stdout().lock(), &watch.optimise(input)));
+    thread::Builder::new().spawn(answer)?;
     while let Ok(input) = rmp_serde::from_read::<_, ByteBuf>(&mut requests) {
-        platform::limit_next_file(settings.limits)?;
-        send(&mut replies, &engine.optimise(&input))?;
+        inputs.send(input.into_vec()).map_err(io::Error::other)?;
     }
     Ok(())
 }
@@ -49,12 +54,13 @@ impl<'a> Pool<'a> {
 
     pub(super) fn optimise(&self, input: &[u8]) -> Reply {
         let used = self.idle.lock().expect("nothing panics under this lock").pop();
-        // A crash is blamed on a file only in a fresh process, since an earlier file may have done the damage.
-        if let Some(Ok(reply)) = used.map(|worker| self.ask(worker, input)) {
-            return reply;
+        match used.map(|worker| self.ask(worker, input)) {
+            // An earlier file may have done the damage, or left its memory resident. Only a fresh process can tell.
+            None | Some(Err(_) | Ok(Err(Refusal::Memory(_)))) => {}
+            Some(Ok(reply)) => return reply,
         }
-        let fresh = Worker::start(self.settings).map_err(|cause| format!("cannot start a child process: {cause}"))?;
-        self.ask(fresh, input).unwrap_or_else(Err)
+        let fresh = Worker::start(self.settings).map_err(|cause| format!("cannot start a child process: {cause}"));
+        fresh.and_then(|worker| self.ask(worker, input)).map_err(Refusal::Failed)?
     }
 
     /// Fails with the worker's cause of death.
@@ -99,7 +105,7 @@ impl Worker {
     fn cause_of_death(mut self) -> String {
         // A worker that answered nonsense may still be alive. One that died keeps its status.
         let _ = self.child.kill();
-        let ending = self.child.wait().map_or_else(|cause| cause.to_string(), platform::describe_ending);
+        let ending = self.child.wait().map_or_else(|cause| cause.to_string(), |status| format!("ended with {status}"));
         let said = self.last_words.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
         let separator = if said.is_empty() { "" } else { ": " };
         format!("the input is damaged or too costly: the process that read it {ending}{separator}{said}")

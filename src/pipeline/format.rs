@@ -110,6 +110,9 @@ fn admit_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         Some(line) if line.starts_with(b"OpCapability") => {
             Err(Error::input("it starts with OpCapability, as SPIR-V assembly does; run spirv-as on it first"))
         }
+        Some(line) if line.starts_with(b"version https://git-lfs.github.com/spec/") => {
+            Err(Error::input("it is a Git LFS pointer, not the shader; run `git lfs pull` to get the file"))
+        }
         None if text.trim_ascii().is_empty() => Err(Error::input(EMPTY)),
         None => Err(Error::input("the input holds nothing but comments")),
         Some(_) => Ok(text),

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use crate::sandbox::{SPIRV, Sandbox, compile};
+use crate::sandbox::{SPIRV, Sandbox};
 
 #[track_caller]
 fn refused(content: &[u8], said: &[&str]) {
@@ -21,6 +21,9 @@ fn empty_and_foreign_files() {
     refused(b"\x89PNG\r\n\x1a\n\0\0", &["byte 0", "not SPIR-V", "[89, 50, 4e, 47]"]);
     refused(b"\xff\xfe\x00\xd8", &["UTF-16"]);
     refused(b"; SPIR-V\n  OpCapability Shader\n", &["OpCapability", "spirv-as"]);
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{:064}\nsize 1234\n", 7);
+    refused(pointer.as_bytes(), &["Git LFS pointer", "git lfs pull"]);
+    refused(pointer.replace('\n', "\r\n").as_bytes(), &["Git LFS pointer"]);
 }
 
 #[test]
@@ -71,48 +74,4 @@ fn nesting_past_the_limit_is_refused_in_bounded_memory_and_time() {
     let depth = 1_000_000;
     sandbox.write("deep.ll", format!("@g = external global {}i8{}", "[1 x ".repeat(depth), "]".repeat(depth)));
     sandbox.shell("ulimit -d 600000 -t 10; $shadefold deep.ll").exits(1, &["deep.ll", "line 1", "nest"]);
-}
-
-#[cfg(feature = "llvm14")]
-#[test]
-fn a_file_past_the_memory_limit_fails_alone() {
-    let sandbox = Sandbox::new();
-    let globals: String = (0..400_000).map(|index| format!("@g{index} = global i32 {index}\n")).collect();
-    sandbox.write("big.ll", globals);
-    sandbox.run("big.ll b.ll -j1 --memory-limit 32 --out-dir out").exits(1, &["big.ll: ", "too costly"]);
-    assert_eq!(sandbox.tree("out"), ["b.ll"]);
-}
-
-/// Makes `long.spv`, `long.ll`, and `passes`, a list of arguments that keeps either busy for minutes on any machine.
-fn endless_work() -> Sandbox {
-    let sandbox = Sandbox::new();
-    let steps = "x = x * x + y; y ^= x;\n".repeat(2000);
-    let glsl = format!("#version 450\nlayout(binding = 0) buffer B {{ uint x, y; }};\nvoid main() {{\n{steps}}}");
-    sandbox.write("long.spv", compile(&glsl));
-    let steps: String = (2..20_000).map(|at| format!("%{at} = mul i32 %{0}, %{0}\n", at - 1)).collect();
-    sandbox.write("long.ll", format!("define i32 @f(i32) {{\nentry:\n%1 = mul i32 %0, %0\n{steps}ret i32 %19999\n}}"));
-    sandbox.write("passes", format!("-passes={}", "O,".repeat(20_000)));
-    sandbox
-}
-
-#[test]
-fn a_file_past_the_time_limit_fails_and_the_old_output_stays() {
-    let sandbox = endless_work();
-    let mut cases = vec![("long.spv", "-o out/long.spv"), ("long.spv", "--out-dir out")];
-    cases.extend(cfg!(feature = "llvm14").then_some(("long.ll", "-o out/long.ll")));
-    for (file, output) in cases {
-        sandbox.write(format!("out/{file}"), "old");
-        // Should the limit fail, the shell's own ends the run with another message.
-        let line = format!("ulimit -t 30; $shadefold {file} @passes --time-limit 1 {output}");
-        sandbox.shell(&line).exits(1, &[&format!("{file}: "), "ran past --time-limit"]);
-        assert_eq!(sandbox.read(format!("out/{file}")), b"old");
-    }
-}
-
-#[test]
-fn a_lone_spirv_file_past_the_memory_limit_fails() {
-    let sandbox = endless_work();
-    let line = "long.spv @passes --memory-limit 2 --time-limit 10 -o out --report report.json";
-    sandbox.run(line).exits(1, &["long.spv: ", "ran past --memory-limit"]);
-    assert!(sandbox.json("report.json")["failed"] == 1 && !sandbox.path("out").exists());
 }

@@ -5,6 +5,7 @@ mod bad_input;
 mod batches;
 mod damage;
 mod diagnosis;
+mod limits;
 mod manual;
 #[cfg(unix)]
 mod output;

@@ -53,6 +53,21 @@ fn the_output_may_be_the_input() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn an_input_is_replaced_only_by_a_file_that_has_reached_the_disk() {
+    let sandbox = Sandbox::new();
+    sandbox.write("disk.c", "#include <errno.h>\nint fsync(int file) { errno = EIO; return -1; }\n");
+    sandbox.shell("cc -shared -fPIC disk.c -o disk.so; ln -s a.spv link").ok();
+    let on_failing_disk = |arguments| sandbox.shell(&format!("LD_PRELOAD=./disk.so $shadefold -O {arguments}"));
+    for arguments in ["a.spv -o a.spv", "a.spv -o link", "a.spv --out-dir .", "-o a.spv < a.spv"] {
+        on_failing_disk(arguments).exits(1, &["cannot write", "Input/output error"]);
+        assert_eq!(sandbox.read("a.spv"), *SPIRV);
+    }
+    on_failing_disk("a.spv -o b.ll").ok();
+    assert_eq!(sandbox.tree(""), ["a.spv", "b.ll", "disk.c", "disk.so", "link"]);
+}
+
 #[test]
 fn links_pipes_and_permissions_survive() {
     let sandbox = Sandbox::new();

@@ -40,6 +40,25 @@ fn argument_files_may_come_from_windows() {
     sandbox.run("@arguments").exits(2, &["arguments: ", "not UTF-8"]);
 }
 
+#[test]
+fn argument_files_may_have_any_line_end_and_stray_space() {
+    let sandbox = Sandbox::new();
+    sandbox.write("#1 a.spv", &*SPIRV);
+    let expected = sandbox.run("a.spv -O --strip-debug").ok();
+    for end in ["\n", "\r", "\r\n", " \t\n \n", "\r\r\n"] {
+        sandbox.write("flags.cfg", ["# For release", "-O # speed", "\t--strip-debug"].join(end));
+        let lines = ["# Blur", "  #1 a.spv", "#-S", "-Oconfig=flags.cfg", "-o", "\"out 1.spv\"", ""];
+        sandbox.write("arguments", lines.join(end));
+        sandbox.write("out 1.spv", "old");
+        sandbox.run("@arguments").ok();
+        assert_eq!(sandbox.read("out 1.spv"), expected, "{end:?}");
+    }
+    sandbox.write("arguments", "a.spv\r\n\r\n-o out.spv -O");
+    sandbox.run("@arguments").exits(2, &["arguments: line 3: `-o out.spv -O` is more than one argument"]);
+    sandbox.write("flags.cfg", "# -O");
+    sandbox.run("a.spv -Oconfig=flags.cfg").exits(0, &["warning: flags.cfg: the file holds no flags"]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn paths_need_not_be_unicode() {

@@ -97,7 +97,7 @@ fn bad_usage_is_named_and_writes_nothing() {
         ("--disable-rule=no-such-rule", "unknown rule `no-such-rule`"),
         ("-Oconfig=missing.cfg", "missing.cfg"),
         ("-Oconfig=nested.cfg", "inside a configuration file"),
-        ("-Oconfig=input.cfg", "`b.ll` is not a flag"),
+        ("-Oconfig=input.cfg", "input.cfg: line 1: `b.ll` is not a flag"),
         ("-j0", "--jobs"),
         ("b.ll", "--out-dir"),
     ] {
