@@ -21,9 +21,17 @@ impl Combiner<'_> {
     ) {
         let Term::Planned(top) = rewrite.result else {
             let new = self.value_of(rewrite.result, &[]);
-            self.replace_by_step(name, root, new, is_approximate);
+            if self.replace_by_step(name, root, new, is_approximate) {
+                self.record_inner(&rewrite.inner_rules);
+            }
             return;
         };
+        if self.only_confirms_claim(root, rewrite) {
+            self.graph.confirm_nsw(root);
+            self.agenda.unsettle(root);
+            self.visit_next(&[root]);
+            return;
+        }
         let plan = || rewrite.plan.iter().enumerate();
         let twins = plan().filter_map(|(_, planned)| planned.twin);
         let existing = plan().flat_map(|(_, planned)| &planned.operands).filter_map(|&operand| match operand {
@@ -32,6 +40,7 @@ impl Combiner<'_> {
         });
         let Some(position) = self.position_replacing([root, anchor].into_iter().chain(twins), existing) else { return };
         self.record(name);
+        self.record_inner(&rewrite.inner_rules);
         if is_approximate {
             self.drop_promises_below(root);
         }
@@ -56,6 +65,20 @@ impl Combiner<'_> {
             self.replace(root, made[top], is_approximate);
         }
         self.visit_next(&made);
+    }
+
+    /// Whether the rewrite proves the `nsw` that the root has in the input, and so changes nothing there.
+    fn only_confirms_claim(&self, root: Value, rewrite: &Rewrite) -> bool {
+        let [planned] = &rewrite.plan[..] else { return false };
+        let shape = self.graph.shape(root);
+        let is_same = |(term, operand): (&Term, Value)| match *term {
+            Term::Existing(value) => value == operand,
+            Term::Constant(constant) => self.graph.as_constant(operand) == Some(constant.bits),
+            Term::Planned(_) => false,
+        };
+        shape.flags.contains(Flags::CLAIMED_NSW)
+            && (planned.shape.op, planned.shape.flags - shape.flags) == (shape.op, Flags::NSW)
+            && planned.operands.iter().zip(self.graph.operands(root)).all(is_same)
     }
 
     pub(super) fn position_replacing(

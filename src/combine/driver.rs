@@ -210,7 +210,8 @@ impl<'a> Combiner<'a> {
 
     #[inline]
     pub(super) fn matcher(&mut self, root: Value) -> Matcher<'_> {
-        Matcher::new(self.graph, &self.knowledge, self.host, &self.settings, root)
+        let left = self.settings.options.rewrite_limit.map(|limit| limit.saturating_sub(self.statistics.rewrites));
+        Matcher::new(self.graph, &self.knowledge, self.host, &self.settings, root, left.unwrap_or(u64::MAX))
     }
 
     #[inline]
@@ -226,6 +227,14 @@ impl<'a> Combiner<'a> {
         self.edits += 1;
         self.statistics.count(name);
         tracing::debug!(rewrite = self.statistics.rewrites, rule = name);
+    }
+
+    /// The rules that rewrote parts of another's result.
+    pub(super) fn record_inner(&mut self, names: &[&'static str]) {
+        for name in names {
+            self.statistics.count(name);
+            tracing::debug!(rewrite = self.statistics.rewrites, rule = name);
+        }
     }
 
     /// For instructions at the point that the sweep has reached, in their order.

@@ -55,6 +55,11 @@ pub(crate) trait Host: Aggregates {
     /// Every target holds plain integer arithmetic, logic, comparisons and casts.
     fn holds(&self, op: Op, ty: Type) -> bool;
 
+    /// Whether a GPU driver reads the result. It matches on forms that LLVM's canonical ones hide, and undoes none.
+    fn feeds_driver(&self) -> bool {
+        true
+    }
+
     /// Whether the target has the float comparison with these outcomes.
     fn holds_float_predicate(&self, _outcomes: u64) -> bool {
         true

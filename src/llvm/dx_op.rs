@@ -42,12 +42,35 @@ impl DxOp {
     pub(crate) const DISCARD: Self = Self(82);
     pub(crate) const ANNOTATE_HANDLE: Self = Self(216);
     pub(crate) const CREATE_HANDLE_FROM_BINDING: Self = Self(217);
+    const CREATE_HANDLE_FROM_HEAP: Self = Self(218);
 
     /// `None` for all but calls of a `dx.op` declaration with a constant opcode.
     pub(crate) fn of(instruction: Instruction) -> Option<Self> {
         let callee = instruction.callee()?;
         let opcode = instruction.arguments().next()?.as_int()?;
         (callee.name().starts_with(b"dx.op.") && callee.is_declaration()).then_some(Self(opcode.try_into().ok()?))
+    }
+
+    /// For an operation that picks a descriptor, the positions of the index and of its non-uniform mark.
+    pub(crate) fn descriptor_arguments(self) -> Option<(usize, usize)> {
+        match self {
+            Self::CREATE_HANDLE => Some((3, 4)),
+            Self::CREATE_HANDLE_FROM_BINDING => Some((2, 3)),
+            Self::CREATE_HANDLE_FROM_HEAP => Some((1, 3)),
+            _ => None,
+        }
+    }
+
+    /// Whether equal arguments give every lane of a wave the same result, throughout the shader.
+    pub(crate) fn is_same_for_all_lanes(self) -> bool {
+        // Handles, constant buffers, the group's id, the lane count.
+        matches!(self.0, 57..=59 | 94 | 112 | 216..=218)
+    }
+
+    /// Whether the result comes from the contents of a texture or a buffer, other than a constant buffer.
+    pub(crate) fn reads_resource(self) -> bool {
+        // Samples at a given level or gradient, and gathers.
+        self.class() == DxClass::ResourceLoad || matches!(self.0, 62 | 63 | 65 | 73 | 74 | 223 | 224 | 254)
     }
 
     pub(crate) fn class(self) -> DxClass {

@@ -37,6 +37,8 @@ impl Instruction {
         match self.opcode() {
             Opcode::Store if self.is_simple_access() => Touch::Through(self.operand(1)),
             Opcode::Br | Opcode::Switch | Opcode::Ret | Opcode::Unreachable => Touch::Nothing,
+            // The lanes of a wave meet here, and then see each other's stores.
+            Opcode::Call if self.effect() == Effect::Convergent => Touch::Shared,
             _ if self.effect() != Effect::Writes || self.is_debug() => Touch::Nothing,
             _ if self.is_lifetime_marker() => self.arguments().last().map_or(Touch::Anything, Touch::Through),
             _ => self.reach(),
@@ -63,7 +65,7 @@ impl Instruction {
         match operation.class() {
             _ if self.arguments().any(|argument| argument.ty().is_pointer()) => Touch::Anything,
             _ if IGNORE_HIT_TO_CALL_SHADER.contains(&operation.0) => Touch::Anything,
-            DxClass::SideEffect => Touch::Shared,
+            DxClass::SideEffect | DxClass::CrossLane => Touch::Shared,
             _ => Touch::Nothing,
         }
     }
@@ -84,15 +86,20 @@ pub(crate) fn object_of(mut pointer: Value) -> Option<Value> {
 /// Whether `pointer` may lie past the end of groupshared memory, where DXIL drops a store and loads zero. A GEP that is
 /// `inbounds` promises not to.
 pub(crate) fn may_pass_end(mut pointer: Value) -> bool {
-    if pointer.ty().kind() != TypeKind::Pointer(GROUP_SHARED) {
-        return false;
-    }
+    let (mut is_shared, mut is_unbounded, mut trusts_type) = (false, false, false);
     for _ in 0..MAX_POINTER_DEPTH {
+        is_shared |= pointer.ty().kind() == TypeKind::Pointer(GROUP_SHARED);
         match pointer.opcode() {
-            Opcode::GetElementPtr if !pointer.flags().contains(Flags::INBOUNDS) && !stays_inside(pointer) => break,
-            Opcode::GetElementPtr | Opcode::BitCast => pointer = pointer.operand(0),
-            _ => return pointer.kind() != ValueKind::Global,
+            Opcode::GetElementPtr if pointer.flags().contains(Flags::INBOUNDS) => {}
+            Opcode::GetElementPtr if stays_inside(pointer) => trusts_type = true,
+            Opcode::GetElementPtr => is_unbounded = true,
+            // A cast can claim more elements than the variable has.
+            Opcode::BitCast | Opcode::AddrSpaceCast => is_unbounded |= trusts_type,
+            // Either may hide a cast from groupshared memory.
+            Opcode::Phi | Opcode::Select => return true,
+            _ => return is_shared && (is_unbounded || pointer.kind() != ValueKind::Global),
         }
+        pointer = pointer.operand(0);
     }
     true
 }

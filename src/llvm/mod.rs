@@ -12,9 +12,11 @@ pub(crate) mod file;
 mod flow;
 #[allow(unsafe_code)]
 pub(crate) mod ir;
+mod lanes;
 mod legality;
 pub(crate) mod memory;
 pub(crate) mod passes;
+mod shader;
 pub(crate) mod target;
 #[allow(unsafe_code)]
 pub(crate) mod verify;

@@ -30,6 +30,12 @@ impl Graph {
         self.touch(value);
     }
 
+    /// The host sees no change.
+    pub(in crate::combine) fn confirm_nsw(&mut self, value: Value) {
+        let flags = &mut self.nodes[value.index()].shape.flags;
+        *flags = (*flags - Flags::CLAIMED_NSW) | Flags::NSW;
+    }
+
     /// The instruction has no users left, or only such as are erased with it.
     pub(in crate::combine) fn erase(&mut self, value: Value, state: State) {
         for index in 0..self.operand_count(value) {

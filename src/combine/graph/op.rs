@@ -284,8 +284,10 @@ bitflags::bitflags! {
         const NSW = 1 << 1;
         const EXACT = 1 << 2;
         const INBOUNDS = 1 << 3;
+        /// An `nsw` of the input that may be false. It is kept for the output, and nothing is concluded from it.
+        const CLAIMED_NSW = 1 << 7;
         /// Every flag that makes a result poison, with those of newer LLVM that no rule reads or sets.
-        const POISON = 0x7f;
+        const POISON = 0xff;
 
         const REASSOC = 1 << 8;
         const NNAN = 1 << 9;
@@ -306,6 +308,8 @@ bitflags::bitflags! {
         /// The result may differ from use to use.
         const MAY_BE_UNDEF = 1 << 19;
         const MAY_BE_POISON = 1 << 20;
+        /// A load that gives zero, or a store that is dropped, if its address is out of range.
+        const MAY_PASS_END = 1 << 21;
     }
 }
 

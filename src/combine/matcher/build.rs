@@ -1,7 +1,7 @@
 //! Plans one instruction: folds or simplifies it, finds it in the function, or spells it in a form that the target holds.
 
 use super::index::{INDEX, Table};
-use super::program::Occasion;
+use super::program::{Kind, Occasion};
 use super::{Entry, Matcher};
 use crate::analysis::Effect;
 use crate::analysis::place::{self, Before};
@@ -39,7 +39,9 @@ impl Matcher<'_> {
         let draft = self.plan_draft(shape, operands);
         let (index, tables) = (self.plan.len() - 1, &INDEX[op as usize]);
         let operand_type = self.ty(operands[usize::from(matches!(op, Op::Select | Op::Fcmp))]);
-        let other = match self.rewritten(&tables.rewrites, self.occasion(), draft) {
+        // The root's own rule counts as one.
+        let may_rewrite = self.forced || self.inner_rules.len() as u64 + 1 < self.rewrites_left;
+        let other = match may_rewrite.then(|| self.rewritten(&tables.rewrites, self.occasion(), draft)).flatten() {
             Some(simpler) => Some(simpler),
             None if !self.holds(op, operand_type) => self.rewritten(&tables.expansions, Occasion::all(), draft),
             None => match self.existing(index) {
@@ -60,7 +62,11 @@ impl Matcher<'_> {
     }
 
     fn rewritten(&mut self, table: &Table, occasion: Occasion, draft: Value) -> Option<Value> {
-        self.first_match(table, occasion, draft, &self.key(draft)?).map(|(_, result)| result)
+        let (rule, result) = self.first_match(table, occasion, draft, &self.key(draft)?)?;
+        if rule.kind == Kind::Rewrite {
+            self.inner_rules.push(rule.name);
+        }
+        Some(result)
     }
 
     fn known_result(&self, op: Op, ty: Type, operands: &[Value]) -> Option<u64> {

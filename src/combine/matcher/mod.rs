@@ -58,6 +58,10 @@ pub(super) struct Matcher<'a> {
     pub(super) has_read_uses: bool,
     /// Each instruction follows its operands.
     plan: SmallVec<[Entry; 8]>,
+    /// The rules that rewrote drafts of the plan.
+    inner_rules: SmallVec<[&'static str; 4]>,
+    /// How many rules may still fire, the root's included.
+    rewrites_left: u64,
     /// The views that were tried, with the nodes of those that applied.
     views: SmallVec<[(Value, Op, Option<Value>); 8]>,
 }
@@ -70,10 +74,25 @@ impl<'a> Matcher<'a> {
         host: &'a dyn Host,
         settings: &'a Settings,
         root: Value,
+        rewrites_left: u64,
     ) -> Self {
         let (first_draft, demanded) = (graph.value_count(), u64::MAX);
-        let (forced, has_read_uses, plan, views) = Default::default();
-        Self { graph, knowledge, host, settings, root, first_draft, demanded, forced, has_read_uses, plan, views }
+        let (forced, has_read_uses, plan, inner_rules, views) = Default::default();
+        Self {
+            graph,
+            knowledge,
+            host,
+            settings,
+            root,
+            first_draft,
+            demanded,
+            forced,
+            has_read_uses,
+            plan,
+            inner_rules,
+            rewrites_left,
+            views,
+        }
     }
 
     /// The first rule that matches the root and is worth its cost, with its rewrite. `only_late` skips the rules that
@@ -107,7 +126,7 @@ impl<'a> Matcher<'a> {
             return Some(found);
         }
         // Plain arithmetic is only seen below the root, whose own rules chose its form.
-        let views = own.views.iter().filter(|(op, _)| !matches!(op, Op::Add | Op::Mul | Op::Udiv | Op::Sext));
+        let views = own.views.iter().filter(|(op, _)| !matches!(op, Op::Add | Op::Or | Op::Mul | Op::Udiv | Op::Sext));
         for (op, showing) in views {
             let rewrites = &index[*op as usize].rewrites;
             if rewrites.has_any(occasion)

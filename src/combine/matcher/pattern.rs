@@ -67,19 +67,22 @@ impl Matcher<'_> {
         value: Value,
         &Key { node, operands: [a, b, c], .. }: &Key,
     ) -> Option<(&'static Rule, Value)> {
-        let (mut left, planned) = (straight | exchanged, self.plan.len());
+        let (mut left, planned, applied) = (straight | exchanged, self.plan.len(), self.inner_rules.len());
         while let Some(&rule) = rules.get(left.trailing_zeros() as usize) {
             let bit = left & left.wrapping_neg();
             left ^= bit;
             if self.is_disabled(rule) {
                 continue;
             }
-            let mut attempt =
-                |set: u64, operands| (set & bit != 0).then(|| (rule.apply)(self, value, node, operands))?;
+            let mut attempt = |set: u64, operands| {
+                self.inner_rules.truncate(applied);
+                (set & bit != 0).then(|| (rule.apply)(self, value, node, operands))?
+            };
             if let Some(result) = attempt(straight, [a, b, c]).or_else(|| attempt(exchanged, [b, a, c])) {
                 return Some((rule, result));
             }
             self.plan.truncate(planned);
+            self.inner_rules.truncate(applied);
         }
         None
     }

@@ -98,6 +98,10 @@ impl Matcher<'_> {
         self.settings.semantics.division_traps
     }
 
+    pub(super) fn for_driver(&self) -> bool {
+        self.host.feeds_driver()
+    }
+
     pub(super) fn keeps_denormals(&self) -> bool {
         self.settings.semantics.denormals != Denormals::Flushed
     }

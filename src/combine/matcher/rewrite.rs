@@ -10,6 +10,8 @@ use crate::combine::graph::{Op, Shape, Value};
 pub(in crate::combine) struct Rewrite {
     pub(in crate::combine) plan: Vec<Planned>,
     pub(in crate::combine) result: Term,
+    /// The rules that rewrote parts of the result.
+    pub(in crate::combine) inner_rules: SmallVec<[&'static str; 4]>,
 }
 
 pub(in crate::combine) struct Planned {
@@ -41,7 +43,7 @@ impl Matcher<'_> {
             self.graph.operands(draft).for_each(|operand| operands.push(term(operand)));
             plan.push(Planned { shape: *self.graph.shape(draft), operands, twin });
         }
-        Rewrite { plan, result: term(result) }
+        Rewrite { plan, result: term(result), inner_rules: self.inner_rules.clone() }
     }
 
     /// The entries of the plan that the result needs, in their order.

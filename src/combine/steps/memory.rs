@@ -1,4 +1,4 @@
-//! Forwarding through memory within a block. A call, an atomic or a barrier ends all of it.
+//! Forwarding through memory within a block. A call, an atomic, a barrier or a wave operation ends all of it.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -107,8 +107,8 @@ impl Combiner<'_> {
                 self.access(&mut memory, value);
                 self.memory = memory;
             }
-            (_, Effect::Writes) => self.memory.clear(),
-            (_, Effect::Reads | Effect::Convergent) => self.memory.last_read = self.memory.clock,
+            (_, Effect::Writes | Effect::Convergent) => self.memory.clear(),
+            (_, Effect::Reads) => self.memory.last_read = self.memory.clock,
             _ => {}
         }
     }
@@ -129,11 +129,11 @@ impl Combiner<'_> {
 
     fn load_again(&mut self, old: Value, load: Value) -> bool {
         let known = contents(self.graph, old);
-        // Out of range, only a groupshared load without `inbounds` gives zero. Both addresses have the same base.
-        let claims_bounds = |access| self.graph.shape(address(self.graph, access)).flags.contains(Flags::INBOUNDS);
+        let may_pass_end = |access| self.graph.shape(access).flags.contains(Flags::MAY_PASS_END);
         let is_kept = match self.graph.op(old) {
-            Op::Load => claims_bounds(load) || !claims_bounds(old),
-            _ => is_in_bounds(self.graph, address(self.graph, old)),
+            // Out of range, a load that promises to be in range gives anything, and not zero.
+            Op::Load => may_pass_end(old) || !may_pass_end(load),
+            _ => !may_pass_end(old) && !may_pass_end(load),
         };
         is_kept && self.graph.op(known) != Op::Undef && self.replace_by_step(FORWARD_MEMORY, load, known, false)
     }
@@ -167,12 +167,6 @@ fn bases(graph: &Graph, address: Value) -> impl Iterator<Item = Value> {
 
 fn variable(graph: &Graph, address: Value) -> Option<Value> {
     bases(graph, address).find(|&base| graph.op(base) == Op::Variable)
-}
-
-/// A store out of range to groupshared memory is dropped, so a load from there does not see it.
-fn is_in_bounds(graph: &Graph, address: Value) -> bool {
-    let first_unbounded = bases(graph, address).find(|&base| !graph.shape(base).flags.contains(Flags::INBOUNDS));
-    first_unbounded.is_some_and(|base| graph.op(base) != Op::Address)
 }
 
 /// The family of an access's address, and its offset there.

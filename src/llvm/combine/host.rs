@@ -90,6 +90,10 @@ impl Host for LlvmHost<'_> {
         }
     }
 
+    fn feeds_driver(&self) -> bool {
+        self.combiner.target == Target::Dxil
+    }
+
     fn accepts(&self, graph: &Graph, operand: Use, new: Value) -> bool {
         let op = graph.op(operand.user);
         if self.combiner.target != Target::Dxil {

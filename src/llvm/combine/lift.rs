@@ -144,13 +144,15 @@ impl Lifter<'_, '_> {
             Opcode::Phi => Some(Shape::new(Op::Phi, ty).with(lifted_flags(instruction.flags()))),
             Opcode::Select => Some(Shape::new(Op::Select, ty).with(lifted_flags(instruction.flags())))
                 .filter(|_| self.is_number(operands[0])),
-            Opcode::GetElementPtr if instruction.ty().is_pointer() => {
+            Opcode::GetElementPtr if instruction.ty().is_pointer() && !instruction.is_marked_non_uniform() => {
                 Some(self.host.values.address_shape(*instruction))
             }
             Opcode::Alloca => Some(Shape::new(Op::Variable, ty).with(Flags::SETTLED)),
-            Opcode::Store if instruction.is_simple_access() => plain(Op::Store),
+            Opcode::Store if instruction.is_simple_access() => {
+                Some(Shape::new(Op::Store, ty).with(range_flags(operands[1])))
+            }
             Opcode::Load if instruction.is_simple_access() => {
-                Some(Shape::new(Op::Load, ty).with(loaded_flags(operands[0])))
+                Some(Shape::new(Op::Load, ty).with(loaded_flags(operands[0]) | range_flags(operands[0])))
             }
             Opcode::Br | Opcode::Switch => {
                 *operands =
@@ -255,7 +257,10 @@ impl Lifter<'_, '_> {
     }
 
     fn flags(&self, instruction: Instruction, op: Op) -> Flags {
-        let flags = lifted_flags(instruction.flags());
+        let mut flags = lifted_flags(instruction.flags());
+        if self.host.combiner.shader.wraps_despite_nsw && flags.contains(Flags::NSW) {
+            flags ^= Flags::NSW | Flags::CLAIMED_NSW;
+        }
         if op.is_float_arithmetic() && self.is_precise(instruction) { flags - Flags::FAST } else { flags }
     }
 
@@ -263,6 +268,10 @@ impl Lifter<'_, '_> {
         let shader = &self.host.combiner.shader;
         shader.is_all_precise || instruction.attachment(shader.precise).is_some()
     }
+}
+
+fn range_flags(pointer: ir::Value) -> Flags {
+    if memory::may_pass_end(pointer) { Flags::MAY_PASS_END } else { Flags::empty() }
 }
 
 /// A local variable may be unwritten. Anything may hold the poison that was stored there. The break condition counts as

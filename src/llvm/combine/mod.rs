@@ -7,15 +7,14 @@ mod constant_calls;
 mod host;
 mod lift;
 mod pair_uses;
-mod shader;
 mod values;
 mod wide_checks;
 mod write_back;
 
 use self::host::LlvmHost;
-use self::shader::Shader;
 use super::flow::Flow;
 use super::ir::{Function, Module};
+use super::shader::Shader;
 use super::target::{Dialect, Target};
 use crate::combine::graph::Graph;
 use crate::combine::{self, Options, Statistics};
@@ -26,7 +25,7 @@ pub(in crate::llvm) struct Combiner<'a> {
     target: Target,
     dialect: Dialect,
     options: &'a Options,
-    shader: Shader,
+    pub(in crate::llvm) shader: Shader,
 }
 
 type Work = fn(combine::Function, &Options, &mut Statistics) -> bool;

@@ -158,12 +158,13 @@ pub(super) fn lifted_flags(flags: ir::Flags) -> Flags {
         ($($flag:ident)*) => { const { $(assert!(ir::Flags::$flag.bits() == Flags::$flag.bits());)* } };
     }
     agree!(NUW NSW EXACT INBOUNDS REASSOC NNAN NINF NSZ ARCP CONTRACT AFN FAST);
-    const { assert!(ir::Flags::all().bits() == Flags::POISON.union(Flags::FAST).bits()) };
+    const { assert!(ir::Flags::all().bits() == Flags::POISON.union(Flags::FAST).difference(Flags::CLAIMED_NSW).bits()) };
     Flags::from_bits_retain(flags.bits())
 }
 
 pub(super) fn llvm_flags(flags: Flags) -> ir::Flags {
-    ir::Flags::from_bits_retain((flags & (Flags::POISON | Flags::FAST)).bits())
+    let claimed = if flags.contains(Flags::CLAIMED_NSW) { ir::Flags::NSW } else { ir::Flags::empty() };
+    ir::Flags::from_bits_truncate(flags.bits()) | claimed
 }
 
 /// The bits of a number, or of each lane of a vector whose lanes are equal.

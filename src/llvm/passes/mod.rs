@@ -10,6 +10,7 @@ mod sweep;
 use super::combine::Combiner;
 use super::ir::{Function, Module, Value};
 use super::legality;
+use super::shader::Shader;
 use super::target::{Dialect, Target};
 use crate::combine;
 
@@ -44,7 +45,10 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass {
         name: "gvn",
         summary: "Computes each value once, and reuses loads whose memory has not changed",
-        run: |module, context| context.each_function(module, |function, context| gvn::run(function, context.target)),
+        run: |module, context| {
+            let shader = Shader::of(module, context.target);
+            context.each_function(module, |function, context| gvn::run(function, context.target, &shader))
+        },
     },
     Pass {
         name: "dce",

@@ -17,7 +17,7 @@ fn optimise(function: Function, combiner: &Combiner, context: &mut Context) -> b
     let target = context.target;
     repeat(|| {
         combiner.combine(function, context.statistics)
-            | gvn::run(function, target)
+            | gvn::run(function, target, &combiner.shader)
             | dce::run(function)
             | simplifycfg::run(function, target)
     })

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::loads::Version;
 use crate::analysis::Effect;
 use crate::llvm::dx_op::DxOp;
-use crate::llvm::ir::{Instruction, Opcode, Predicate, Type, Value};
+use crate::llvm::ir::{Block, Instruction, Opcode, Predicate, Type, Value};
 
 /// All of an instruction but its flags and attachments. Operands that commute are ordered by address, which
 /// decides only what is equal to what, and so never shows in the output.
@@ -16,11 +17,17 @@ pub(super) struct Expression {
     operands: SmallVec<[Value; 4]>,
     /// A predicate, indices, a shuffle's mask, or the attributes of a call's result.
     details: SmallVec<[usize; 1]>,
+    /// A marked access costs a loop over the lanes, and an unmarked one is wrong where they differ.
+    is_non_uniform: bool,
+    /// For what needs the same lanes to be active.
+    block: Option<Block>,
+    /// For what reads a resource that the shader may write through another binding.
+    resources: Option<Version>,
 }
 
 impl Expression {
-    /// `None` for an instruction whose result depends on more than its operands.
-    pub(super) fn of(instruction: Instruction) -> Option<Self> {
+    /// `None` for an instruction that no other can stand for. `resources` is their state, if that can change.
+    pub(super) fn of(instruction: Instruction, resources: Option<Version>) -> Option<Self> {
         if !matches!(instruction.effect(), Effect::Pure | Effect::Trapping) || instruction.ty().is_void() {
             return None;
         }
@@ -58,7 +65,16 @@ impl Expression {
             Opcode::ShuffleVector => details.extend(instruction.shuffle_mask().into_iter().map(|lane| lane as usize)),
             _ => details.extend(instruction.indices().iter().map(|&index| index as usize)),
         }
-        Some(Self { opcode, ty: instruction.ty(), indexed: instruction.source_element_type(), operands, details })
+        Some(Self {
+            opcode,
+            ty: instruction.ty(),
+            indexed: instruction.source_element_type(),
+            operands,
+            details,
+            is_non_uniform: instruction.is_marked_non_uniform(),
+            block: instruction.relies_on_uniform_index().then(|| instruction.block()),
+            resources: resources.filter(|_| DxOp::of(instruction).is_some_and(DxOp::reads_resource)),
+        })
     }
 }
 

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::BlockIndex;
+use crate::analysis::{BlockIndex, Effect};
 use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Block, Instruction, Type, Value};
 use crate::llvm::memory::{Address, Touch, is_private, may_pass_end, object_of};
@@ -14,14 +14,16 @@ use crate::llvm::memory::{Address, Touch, is_private, may_pass_end, object_of};
 /// A set of partitions.
 type Partitions = u32;
 /// An index into `Memory::history`.
-type Version = u32;
+pub(super) type Version = u32;
 type Versions = [Version; Partitions::BITS as usize];
 
 /// Serves the pointers whose object is unknown, so every write touches it.
 const UNKNOWN: u32 = 0;
 /// Holds the constant globals, so nothing touches it.
 const CONSTANT: u32 = 1;
-const FIRST_SHARED: u32 = 2;
+/// Stands for all textures and buffers.
+const RESOURCES: u32 = 2;
+const FIRST_SHARED: u32 = 3;
 const FIRST_PRIVATE: u32 = 12;
 const SHARED: Partitions = (1 << FIRST_PRIVATE) - (1 << FIRST_SHARED) + (1 << UNKNOWN);
 const WRITABLE: Partitions = !(1 << CONSTANT);
@@ -92,6 +94,10 @@ impl<'f> Memory<'f> {
         self.at_end[self.flow.index(block) as usize] = Some(self.current);
     }
 
+    pub(super) fn resources(&self) -> Version {
+        self.current[RESOURCES as usize]
+    }
+
     /// The address, with the oldest version in reach that holds the same value there.
     pub(super) fn cell(&mut self, pointer: Value, accessed: Type) -> Cell {
         self.cell_at(Address::of(pointer, accessed), may_pass_end(pointer))
@@ -147,10 +153,11 @@ impl<'f> Memory<'f> {
     fn written_by(&mut self, instruction: Instruction) -> Partitions {
         match instruction.writes() {
             Touch::Nothing => 0,
-            Touch::Shared => SHARED,
+            Touch::Shared if instruction.effect() == Effect::Convergent => SHARED,
+            Touch::Shared => SHARED | 1 << RESOURCES,
             Touch::Anything => WRITABLE,
             Touch::Through(pointer) => match self.partition(object_of(pointer)) {
-                UNKNOWN | CONSTANT => WRITABLE,
+                UNKNOWN | CONSTANT => WRITABLE & !(1 << RESOURCES),
                 partition => 1 << partition | 1 << UNKNOWN,
             },
         }

@@ -13,19 +13,19 @@ use rustc_hash::FxHashMap;
 use super::can_replace;
 use crate::llvm::flow::Flow;
 use crate::llvm::ir::{Block, Function, Instruction, MetadataKind, Opcode, Type, Value};
+use crate::llvm::shader::Shader;
 use crate::llvm::target::Target;
 use expression::Expression;
 use loads::Memory;
 
-pub(super) fn run(function: Function, target: Target) -> bool {
+pub(super) fn run(function: Function, target: Target, shader: &Shader) -> bool {
     let flow = Flow::of(function);
     let kind = |name| function.module().metadata_kind(name);
-    let demands = ["dx.precise", "dx.nonuniform"].map(kind);
     let promises = PROMISES.map(kind);
     // A phi sees the values on its back edges before they are numbered, so merging those can make more phis equal.
     super::repeat(|| {
         let (expressions, memory) = (FxHashMap::default(), Memory::new(&flow));
-        let mut numbering = Numbering { flow: &flow, target, expressions, memory, demands, promises };
+        let mut numbering = Numbering { flow: &flow, target, shader, expressions, memory, promises };
         flow.dominators.preorder().iter().fold(false, |changed, &block| numbering.visit(flow.block(block)) | changed)
     })
 }
@@ -48,12 +48,11 @@ const PROMISES: [&str; 11] = [
 struct Numbering<'f> {
     flow: &'f Flow,
     target: Target,
+    shader: &'f Shader,
     /// The latest instruction that computes each expression. Blocks come in the dominator tree's preorder, so one
     /// that does not dominate the current block dominates no later block either.
     expressions: FxHashMap<Expression, Instruction>,
     memory: Memory<'f>,
-    /// Attachments that restrict what the driver may do.
-    demands: [MetadataKind; 2],
     promises: [MetadataKind; PROMISES.len()],
 }
 
@@ -77,7 +76,11 @@ impl Numbering<'_> {
     /// Returns whether the load or store was redundant.
     fn visit_access(&mut self, access: Instruction, pointer: Value, ty: Type) -> bool {
         let cell = self.memory.cell(pointer, ty);
-        match (access.opcode(), self.memory.content(&cell, access.block())) {
+        let has_same_lanes = |known: &Value| {
+            known.as_instruction().is_some_and(|source| source.block() == access.block())
+                || !access.relies_on_uniform_index()
+        };
+        match (access.opcode(), self.memory.content(&cell, access.block()).filter(has_same_lanes)) {
             (Opcode::Load, Some(known)) if self.can_replace(access, known) => self.replace(access, known),
             (Opcode::Store, Some(known)) if known == access.operand(0) => access.erase(),
             (Opcode::Load, _) => {
@@ -101,7 +104,8 @@ impl Numbering<'_> {
         if let Some(input) = instruction.sole_input().filter(|&input| self.can_replace(instruction, input)) {
             return Some(input);
         }
-        match self.expressions.entry(Expression::of(instruction)?) {
+        let resources = self.shader.resources_may_alias.then(|| self.memory.resources());
+        match self.expressions.entry(Expression::of(instruction, resources)?) {
             Entry::Occupied(earlier) if self.flow.dominates(earlier.get().block(), instruction.block()) => {
                 Some(earlier.get().value())
             }
@@ -124,8 +128,8 @@ impl Numbering<'_> {
                     survivor.attach(kind, None);
                 }
             }
-            for (kind, node) in old.attachments().into_iter().filter(|(kind, _)| self.demands.contains(kind)) {
-                survivor.attach(kind, Some(node));
+            if let Some(mark) = old.attachment(self.shader.precise) {
+                survivor.attach(self.shader.precise, Some(mark));
             }
         }
         old.replace_all_uses_with(new);

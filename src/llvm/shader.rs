@@ -1,9 +1,9 @@
-//! What a DXIL module's metadata says about its arithmetic and its threads.
+//! What a DXIL module's metadata says about its arithmetic, its resources and its threads.
 
 use rustc_hash::FxHashMap;
 
-use crate::llvm::ir::{Function, Metadata, MetadataKind, Module};
-use crate::llvm::target::Target;
+use super::ir::{Function, Metadata, MetadataKind, Module};
+use super::target::Target;
 
 const FLAGS_TAG: u64 = 0;
 const THREADS_TAG: u64 = 4;
@@ -11,11 +11,17 @@ const THREADS_TAG: u64 = 4;
 const MESH_TAGS: [u64; 2] = [9, 10];
 const NO_REFACTORING_FLAG: u64 = 1 << 1;
 const NATIVE_16_BIT_FLAG: u64 = 1 << 23;
+/// Set from DXIL 1.7 on, unless the shader was compiled with `-res-may-alias`. Older modules do not record that option.
+const NO_ALIASING_FLAG: u64 = 1 << 33;
 
 pub(super) struct Shader {
     /// 16-bit types may run at 32 bits.
     pub(super) has_min_precision: bool,
     pub(super) is_all_precise: bool,
+    /// DXC puts `nsw` on all signed arithmetic, the hardware wraps, and shaders count on that.
+    pub(super) wraps_despite_nsw: bool,
+    /// Whether a write to a UAV may change what an SRV holds.
+    pub(super) resources_may_alias: bool,
     /// Whether `dx.op` calls mean anything to whoever reads the module. A bare function with a DXIL triple gets none.
     pub(super) has_dx_ops: bool,
     pub(super) precise: MetadataKind,
@@ -31,6 +37,8 @@ impl Shader {
         Self {
             has_min_precision: !entries.is_empty() && flags & NATIVE_16_BIT_FLAG == 0,
             is_all_precise: flags & NO_REFACTORING_FLAG != 0,
+            wraps_despite_nsw: !entries.is_empty(),
+            resources_may_alias: flags & NO_ALIASING_FLAG == 0,
             has_dx_ops: !entries.is_empty() || target == Target::Dxil && declares_dx_ops(),
             precise: module.metadata_kind("dx.precise"),
             group_sizes: entries.iter().filter_map(sized).filter(|(function, _)| !function.is_used()).collect(),
