@@ -7,7 +7,8 @@ use std::{env, fs, io};
 use crate::platform;
 
 const SHIM: &str = "src/llvm/shim";
-const COMPONENTS: [&str; 7] = ["core", "irreader", "bitreader", "bitwriter", "analysis", "executionengine", "target"];
+const COMPONENTS: [&str; 8] =
+    ["core", "irreader", "bitreader", "bitwriter", "analysis", "executionengine", "target", "transformutils"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -60,8 +60,9 @@ struct ShadefoldResult *shadefold_run_on_bytes(const char *passes,
 // `SHADEFOLD_STATUS_UNSUPPORTED`. After `SHADEFOLD_STATUS_PASS_FAILED`, the module may be partly changed.
 //
 // # Safety
-// `module` is an `LLVMModuleRef` whose context no other thread uses during the call. `passes` and `options` are as
-// for `shadefold_run_on_bytes`.
+// `module` is an `LLVMModuleRef` whose context no other thread uses during the call. Passes free instructions, blocks,
+// functions and globals, so look values up again afterwards. `passes` and `options` are as for
+// `shadefold_run_on_bytes`.
 struct ShadefoldResult *shadefold_run_on_module(const char *passes,
                                                 const char *options,
                                                 struct LLVMOpaqueModule *module);

@@ -80,8 +80,9 @@ pub unsafe extern "C" fn shadefold_run_on_bytes(
 /// `SHADEFOLD_STATUS_UNSUPPORTED`. After `SHADEFOLD_STATUS_PASS_FAILED`, the module may be partly changed.
 ///
 /// # Safety
-/// `module` is an `LLVMModuleRef` whose context no other thread uses during the call. `passes` and `options` are as
-/// for `shadefold_run_on_bytes`.
+/// `module` is an `LLVMModuleRef` whose context no other thread uses during the call. Passes free instructions, blocks,
+/// functions and globals, so look values up again afterwards. `passes` and `options` are as for
+/// `shadefold_run_on_bytes`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shadefold_run_on_module(
     passes: *const c_char,
@@ -96,7 +97,8 @@ pub unsafe extern "C" fn shadefold_run_on_module(
             all(feature = "plugin", feature = "llvm") => {
                 // SAFETY: the caller lends a live module, and the wrapper is never dropped.
                 let module = std::mem::ManuallyDrop::new(unsafe { inkwell::module::Module::new(module.cast()) });
-                Ok((Vec::new(), pipeline.run_on_module(&module, options)?))
+                // SAFETY: the caller promises to look its values up again.
+                Ok((Vec::new(), unsafe { pipeline.run_on_module(&module, options) }?))
             }
             _ => {
                 let _ = (pipeline, options);

@@ -78,8 +78,11 @@ unsafe extern "C" fn run(spelling: *const c_char, module: LLVMModuleRef, functio
 fn optimise(spelling: &str, module: &Module, function: Option<FunctionValue>) -> Result<Report, Error> {
     let (name, options) = split(spelling).unwrap_or((spelling, ""));
     let (pipeline, options): (Pipeline, Options) = (name.parse()?, options.parse()?);
-    match function {
-        Some(function) => pipeline.run_on_function(function, &options),
-        None => pipeline.run_on_module(module, &options),
+    // SAFETY: LLVM is told of a change and drops its analyses, and the caller holds no other handle into the module.
+    unsafe {
+        match function {
+            Some(function) => pipeline.run_on_function(function, &options),
+            None => pipeline.run_on_module(module, &options),
+        }
     }
 }

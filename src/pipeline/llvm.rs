@@ -17,16 +17,39 @@ pub(super) fn passes() -> impl Iterator<Item = Pass> {
 }
 
 impl Pipeline {
-    /// Optimises a module in place.
+    /// Optimises a copy of a module, in the same context. The module and every handle into it stay as they are.
+    pub fn run_on_copy<'ctx>(&self, module: &Module<'ctx>, options: &Options) -> Result<(Module<'ctx>, Report), Error> {
+        verify::module(module.into()).map_err(Error::Input)?;
+        let copy = ir::Module::copy_of(module);
+        let report = self.run_in_memory((&copy).into(), None, options)?;
+        Ok((copy, report))
+    }
+
+    /// Optimises a module in place, which saves the time that [`Pipeline::run_on_copy`] takes to copy it.
     ///
-    /// Passes delete instructions, blocks, and unused declarations and globals, so look values up again afterwards.
     /// After [`Error::Pass`] or [`Error::Verification`] the module may be partly changed; other errors leave it alone.
-    pub fn run_on_module(&self, module: &Module, options: &Options) -> Result<Report, Error> {
+    ///
+    /// # Safety
+    /// Passes free instructions, blocks, functions and globals, and inkwell's handles do not borrow their module. So no
+    /// handle into the module that was made before the call may be used after it: look values up again. That includes
+    /// uses, names, constants and metadata that refer to its contents, and a builder that is positioned in it.
+    ///
+    /// ```compile_fail,E0133
+    /// fn optimise(pipeline: &shadefold::Pipeline, module: &shadefold::inkwell::module::Module) {
+    ///     let _ = pipeline.run_on_module(module, &Default::default());
+    /// }
+    /// ```
+    #[allow(unsafe_code)]
+    pub unsafe fn run_on_module(&self, module: &Module, options: &Options) -> Result<Report, Error> {
         self.run_in_memory(module.into(), None, options)
     }
 
     /// Like [`Pipeline::run_on_module`], for one function. Its module may gain declarations, and loses nothing.
-    pub fn run_on_function(&self, function: FunctionValue, options: &Options) -> Result<Report, Error> {
+    ///
+    /// # Safety
+    /// As for [`Pipeline::run_on_module`], but handles on the module's functions and globals stay good.
+    #[allow(unsafe_code)]
+    pub unsafe fn run_on_function(&self, function: FunctionValue, options: &Options) -> Result<Report, Error> {
         let function = ir::Function::from(function);
         self.run_in_memory(function.module(), Some(function), options)
     }

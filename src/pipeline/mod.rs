@@ -1,6 +1,6 @@
 //! Sequences of passes, and the one way in which every front end runs them.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod catalogue;
 #[cfg(feature = "llvm14")]

@@ -43,6 +43,7 @@ fn errors_have_kinds() {
 
 #[cfg(feature = "llvm14")]
 mod in_memory {
+    use shadefold::Report;
     use shadefold::inkwell::context::Context;
     use shadefold::inkwell::memory_buffer::MemoryBuffer;
     use shadefold::inkwell::module::Module;
@@ -56,6 +57,17 @@ mod in_memory {
         context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "checks")).unwrap()
     }
 
+    fn in_place(passes: &str, module: &Module, function: Option<&str>) -> Result<Report, Error> {
+        let (pipeline, options) = (pipeline(passes), Options::default());
+        // SAFETY: no test keeps a handle across this call.
+        unsafe {
+            match function {
+                Some(name) => pipeline.run_on_function(module.get_function(name).unwrap(), &options),
+                None => pipeline.run_on_module(module, &options),
+            }
+        }
+    }
+
     fn folded(module: &Module) -> usize {
         module.to_string().matches("ret i1 false").count()
     }
@@ -65,8 +77,7 @@ mod in_memory {
         for passes in ["instcombine", "O"] {
             let context = Context::create();
             let module = checks(&context);
-            let run =
-                || pipeline(passes).run_on_function(module.get_function("g").unwrap(), &Options::default()).unwrap();
+            let run = || in_place(passes, &module, Some("g")).unwrap();
             let report = run();
             assert_eq!((report.instructions_before, report.instructions_after, folded(&module)), (4, 1, 1));
             assert!(report.changed() && !report.rewrites.is_empty() && !run().changed());
@@ -82,8 +93,8 @@ mod in_memory {
                     for _ in 0..25 {
                         let context = Context::create();
                         let module = checks(&context);
-                        assert_eq!(pipeline.run_on_module(&module, &Options::default()).unwrap().instructions_after, 2);
-                        assert_eq!(folded(&module), 2);
+                        let (copy, report) = pipeline.run_on_copy(&module, &Options::default()).unwrap();
+                        assert_eq!((report.instructions_after, folded(&copy)), (2, 2));
                     }
                 });
             }
@@ -91,18 +102,30 @@ mod in_memory {
     }
 
     #[test]
+    fn handles_outlive_a_run_on_a_copy() {
+        let context = Context::create();
+        let module = checks(&context);
+        let unused = module.add_function("unused", context.void_type().fn_type(&[], false), None);
+        let shift = module.get_function("f").unwrap().get_first_basic_block().unwrap().get_first_instruction().unwrap();
+        let before = module.to_string();
+        let (copy, _) = pipeline("O").run_on_copy(&module, &Options::default()).unwrap();
+        assert!(folded(&copy) == 2 && copy.get_function("unused").is_none());
+        assert!(shift.to_string().contains("lshr") && unused.get_name() == c"unused" && module.to_string() == before);
+
+        in_place("O", &module, None).unwrap();
+        assert_eq!(module.to_string(), copy.to_string());
+    }
+
+    #[test]
     fn a_refused_module_is_untouched() {
         let context = Context::create();
         let module = checks(&context);
-        let options = Options::default();
-        assert!(matches!(
-            pipeline("instcombine,merge-return").run_on_module(&module, &options),
-            Err(Error::WrongIr { .. })
-        ));
+        assert!(matches!(in_place("instcombine,merge-return", &module, None), Err(Error::WrongIr { .. })));
         let unfinished = module.add_function("unfinished", context.void_type().fn_type(&[], false), None);
         context.append_basic_block(unfinished, "entry");
-        assert!(matches!(pipeline("instcombine").run_on_module(&module, &options), Err(Error::Input(_))));
-        assert!(matches!(pipeline("instcombine").run_on_function(unfinished, &options), Err(Error::Input(_))));
+        assert!(matches!(in_place("instcombine", &module, None), Err(Error::Input(_))));
+        assert!(matches!(in_place("instcombine", &module, Some("unfinished")), Err(Error::Input(_))));
+        assert!(matches!(pipeline("O").run_on_copy(&module, &Options::default()), Err(Error::Input(_))));
         assert_eq!(folded(&module), 0);
     }
 }

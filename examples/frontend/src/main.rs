@@ -35,7 +35,7 @@ fn main() -> Result<()> {
     let module = shader.finish(emit(&shader, &program)?)?;
 
     let passes: Pipeline = "instcombine,lower-overflow,O".parse()?;
-    let report = passes.run_on_module(module, &Options::default())?;
+    let (module, report) = passes.run_on_copy(module, &Options::default())?;
     eprintln!("{} instructions became {}", report.instructions_before, report.instructions_after);
     for (rule, count) in &report.rewrites {
         eprintln!("{count:4}  {rule}");
@@ -44,7 +44,7 @@ fn main() -> Result<()> {
     // The triple selects LLVM 3.7's dialect.
     let mut options = Options::default();
     options.text = true;
-    Ok(io::stdout().write_all(&shadefold::write_module(module, &options)?)?)
+    Ok(io::stdout().write_all(&shadefold::write_module(&module, &options)?)?)
 }
 
 fn emit<'ctx>(shader: &Shader<'ctx>, expression: &Expression) -> Result<IntValue<'ctx>> {

@@ -1,9 +1,9 @@
 //! Functions.
 
-use inkwell::llvm_sys::LLVMLinkage;
 use inkwell::llvm_sys::core::*;
 use inkwell::values::{AsValueRef, FunctionValue};
 
+use super::codes::{self, decode};
 use super::{Block, Instruction, Module, Type, Value, linked};
 
 value_handle!(Function, as_function, LLVMIsAFunction);
@@ -55,5 +55,6 @@ impl Function {
 }
 
 pub(super) fn is_internal(global: Value) -> bool {
-    matches!(ffi!(LLVMGetLinkage(global.raw())), LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
+    let linkage = ffi!(codes::LLVMGetLinkage(global.raw()));
+    decode!(linkage, LLVMLinkage { LLVMInternalLinkage | LLVMPrivateLinkage => true, } else false)
 }

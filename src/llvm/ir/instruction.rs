@@ -3,7 +3,7 @@
 use inkwell::llvm_sys::LLVMAtomicOrdering;
 use inkwell::llvm_sys::core::*;
 
-use super::{Block, Flags, Function, Opcode, Predicate, Type, Value, shim};
+use super::{Block, Flags, Function, Opcode, Predicate, Type, Value, codes, shim};
 
 value_handle!(Instruction, as_instruction, LLVMIsAInstruction);
 
@@ -89,7 +89,7 @@ impl Instruction {
     pub(crate) fn is_simple_access(self) -> bool {
         matches!(self.opcode(), Opcode::Load | Opcode::Store)
             && !self.is_volatile()
-            && ffi!(LLVMGetOrdering(self.raw())) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
+            && ffi!(codes::LLVMGetOrdering(self.raw())) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic as u32
     }
 }
 

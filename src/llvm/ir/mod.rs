@@ -80,6 +80,7 @@ macro_rules! value_handle {
 mod address_map;
 mod attributes;
 mod block;
+mod codes;
 mod constant;
 mod create;
 #[cfg(feature = "llvm14")]

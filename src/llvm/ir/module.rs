@@ -2,11 +2,12 @@
 
 use std::ffi::CString;
 
+use inkwell::llvm_sys::LLVMLinkage;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
 use super::function::is_internal;
-use super::{Function, Type, Value, linked, owned_message, terminated};
+use super::{Function, Type, Value, codes, linked, owned_message, terminated};
 
 handle!(Module(LLVMModuleRef));
 
@@ -24,6 +25,12 @@ impl From<&inkwell::module::Module<'_>> for Module {
 }
 
 impl Module {
+    /// Only for a verified module. inkwell's own `clone` panics at the debug information that DXC writes.
+    pub(crate) fn copy_of<'ctx>(module: &inkwell::module::Module<'ctx>) -> inkwell::module::Module<'ctx> {
+        // SAFETY: the copy is in the module's context, and nothing else owns it.
+        unsafe { inkwell::module::Module::new(LLVMCloneModule(module.as_mut_ptr())) }
+    }
+
     pub(in crate::llvm) fn context(self) -> LLVMContextRef {
         ffi!(LLVMGetModuleContext(self.0))
     }
@@ -128,7 +135,7 @@ impl Global {
 
     /// The initializer of a constant that neither the linker nor the loader may replace.
     pub(crate) fn fixed_contents(self) -> Option<Value> {
-        let external = ffi!(LLVMGetLinkage(self.raw())) == inkwell::llvm_sys::LLVMLinkage::LLVMExternalLinkage;
+        let external = ffi!(codes::LLVMGetLinkage(self.raw())) == LLVMLinkage::LLVMExternalLinkage as u32;
         let fixed = (external || self.is_internal()) && ffi!(LLVMIsExternallyInitialized(self.raw())) == 0;
         self.initializer().filter(|_| fixed && self.is_read_only())
     }

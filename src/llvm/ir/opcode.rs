@@ -1,6 +1,6 @@
 //! Opcodes and compare predicates, the same in every supported LLVM.
 
-use inkwell::llvm_sys::LLVMOpcode;
+use super::codes::decode;
 
 macro_rules! opcodes {
     ($($variant:ident $llvm:ident $name:literal,)*) => {
@@ -12,11 +12,8 @@ macro_rules! opcodes {
         }
 
         impl Opcode {
-            pub(super) fn from_llvm(opcode: LLVMOpcode) -> Self {
-                match opcode {
-                    $(LLVMOpcode::$llvm => Self::$variant,)*
-                    _ => Self::Other,
-                }
+            pub(super) fn from_llvm(code: u32) -> Self {
+                decode!(code, LLVMOpcode { $($llvm => Self::$variant,)* } else Self::Other)
             }
 
             /// The keyword in LLVM's text form.

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use inkwell::llvm_sys::LLVMTypeKind;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMTypeRef;
 
+use super::codes::{self, decode};
 use super::{owned_message, terminated};
 
 handle!(Type(LLVMTypeRef));
@@ -22,7 +22,7 @@ pub(crate) enum TypeKind {
     Pointer(u32),
     /// With its number of lanes, which is fixed.
     Vector(u32),
-    /// With its length.
+    /// With its length, or `u32::MAX` if that is less.
     Array(u32),
     Struct,
     Function,
@@ -33,22 +33,26 @@ pub(crate) enum TypeKind {
 
 impl Type {
     pub(crate) fn kind(self) -> TypeKind {
-        match ffi!(LLVMGetTypeKind(self.0)) {
-            LLVMTypeKind::LLVMVoidTypeKind => TypeKind::Void,
-            LLVMTypeKind::LLVMIntegerTypeKind => TypeKind::Int(ffi!(LLVMGetIntTypeWidth(self.0))),
-            LLVMTypeKind::LLVMHalfTypeKind => TypeKind::Half,
-            LLVMTypeKind::LLVMFloatTypeKind => TypeKind::Float,
-            LLVMTypeKind::LLVMDoubleTypeKind => TypeKind::Double,
-            LLVMTypeKind::LLVMPointerTypeKind => TypeKind::Pointer(ffi!(LLVMGetPointerAddressSpace(self.0))),
-            LLVMTypeKind::LLVMVectorTypeKind => TypeKind::Vector(ffi!(LLVMGetVectorSize(self.0))),
-            #[allow(deprecated)]
-            LLVMTypeKind::LLVMArrayTypeKind => TypeKind::Array(ffi!(LLVMGetArrayLength(self.0))),
-            LLVMTypeKind::LLVMStructTypeKind => TypeKind::Struct,
-            LLVMTypeKind::LLVMFunctionTypeKind => TypeKind::Function,
-            LLVMTypeKind::LLVMLabelTypeKind => TypeKind::Label,
-            LLVMTypeKind::LLVMMetadataTypeKind => TypeKind::Metadata,
-            _ => TypeKind::Other,
-        }
+        decode!(ffi!(codes::LLVMGetTypeKind(self.0)), LLVMTypeKind {
+            LLVMVoidTypeKind => TypeKind::Void,
+            LLVMIntegerTypeKind => TypeKind::Int(ffi!(LLVMGetIntTypeWidth(self.0))),
+            LLVMHalfTypeKind => TypeKind::Half,
+            LLVMFloatTypeKind => TypeKind::Float,
+            LLVMDoubleTypeKind => TypeKind::Double,
+            LLVMPointerTypeKind => TypeKind::Pointer(ffi!(LLVMGetPointerAddressSpace(self.0))),
+            LLVMVectorTypeKind => TypeKind::Vector(ffi!(LLVMGetVectorSize(self.0))),
+            LLVMArrayTypeKind => TypeKind::Array(self.array_length().try_into().unwrap_or(u32::MAX)),
+            LLVMStructTypeKind => TypeKind::Struct,
+            LLVMFunctionTypeKind => TypeKind::Function,
+            LLVMLabelTypeKind => TypeKind::Label,
+            LLVMMetadataTypeKind => TypeKind::Metadata,
+        } else TypeKind::Other)
+    }
+
+    /// Only for arrays. Before LLVM 17, the C API cuts it to 32 bits.
+    #[cfg(not(feature = "llvm14"))]
+    fn array_length(self) -> u64 {
+        ffi!(LLVMGetArrayLength2(self.0))
     }
 
     pub(crate) fn is_void(self) -> bool {

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use inkwell::llvm_sys::LLVMValueKind;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 
+use super::codes::{self, decode};
 use super::{Flags, Instruction, Opcode, Predicate, Type, counted, linked, owned_message, shim};
 
 handle!(Value(LLVMValueRef));
@@ -41,9 +41,9 @@ pub(crate) struct Use {
 
 impl Value {
     pub(crate) fn kind(self) -> ValueKind {
-        use LLVMValueKind::*;
-        match ffi!(LLVMGetValueKind(self.0)) {
-            LLVMInstructionValueKind => ValueKind::Instruction,
+        decode!(ffi!(codes::LLVMGetValueKind(self.0)), LLVMValueKind {
+            // LLVM says this of every value that the C API has no kind for, such as `dso_local_equivalent @f`.
+            LLVMInstructionValueKind => self.as_instruction().map_or(ValueKind::Other, |_| ValueKind::Instruction),
             LLVMArgumentValueKind => ValueKind::Argument,
             LLVMBasicBlockValueKind => ValueKind::Block,
             LLVMFunctionValueKind => ValueKind::Function,
@@ -59,9 +59,7 @@ impl Value {
             | LLVMConstantDataVectorValueKind => ValueKind::Aggregate,
             LLVMConstantExprValueKind => ValueKind::Expression,
             LLVMMetadataAsValueValueKind => ValueKind::Metadata,
-            _ if ffi!(LLVMIsPoison(self.0)) != 0 => ValueKind::Poison,
-            _ => ValueKind::Other,
-        }
+        } else if ffi!(LLVMIsPoison(self.0)) != 0 { ValueKind::Poison } else { ValueKind::Other })
     }
 
     pub(crate) fn ty(self) -> Type {
@@ -81,8 +79,8 @@ impl Value {
     /// Of an instruction or a constant expression; `Other` for every other value.
     pub(crate) fn opcode(self) -> Opcode {
         match self.kind() {
-            ValueKind::Instruction => Opcode::from_llvm(ffi!(LLVMGetInstructionOpcode(self.0))),
-            ValueKind::Expression => Opcode::from_llvm(ffi!(LLVMGetConstOpcode(self.0))),
+            ValueKind::Instruction => Opcode::from_llvm(ffi!(codes::LLVMGetInstructionOpcode(self.0))),
+            ValueKind::Expression => Opcode::from_llvm(ffi!(codes::LLVMGetConstOpcode(self.0))),
             _ => Opcode::Other,
         }
     }
@@ -145,5 +143,31 @@ impl Value {
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(owned_message(ffi!(LLVMPrintValueToString(self.0))).trim())
+    }
+}
+
+#[cfg(all(test, feature = "llvm14"))]
+mod tests {
+    use inkwell::context::Context;
+
+    use super::super::{Module, TypeKind};
+    use super::*;
+    use crate::llvm::file::parse_text;
+
+    #[test]
+    fn a_value_that_the_c_api_has_no_kind_for_is_no_instruction() {
+        let context = Context::create();
+        let text = "declare void @f()\n@a = global void ()* dso_local_equivalent @f\n@b = global void ()* no_cfi @f";
+        let module = parse_text(&context, text.into()).unwrap();
+        let values = Module::from(&module).globals().map(|global| global.initializer().unwrap());
+        let seen: Vec<_> = values.map(|value| (value.kind(), value.opcode())).collect();
+        assert_eq!(seen, [(ValueKind::Other, Opcode::Other); 2]);
+    }
+
+    #[test]
+    fn the_length_of_a_huge_array_does_not_wrap() {
+        let context = Context::create();
+        let module = parse_text(&context, "@a = external global [4294967297 x i8]".into()).unwrap();
+        assert_eq!(Module::from(&module).global("a").unwrap().value_type().kind(), TypeKind::Array(u32::MAX));
     }
 }
