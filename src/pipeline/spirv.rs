@@ -4,7 +4,7 @@ use super::run::Subject;
 use super::{Error, Ir, Options, Pass, Run, Step};
 use crate::combine;
 use crate::spirv::passes::{self, Context, PASSES};
-use crate::spirv::{LayoutFeatures, Module};
+use crate::spirv::{LayoutFeatures, Module, ValueRules};
 
 pub(super) fn passes() -> impl Iterator<Item = Pass> {
     PASSES.iter().map(|pass| Pass { name: pass.name, ir: Ir::Spirv, summary: pass.summary })
@@ -21,8 +21,9 @@ pub(super) fn optimise(run: &mut Run, input: &[u8]) -> Result<Vec<u8>, Error> {
     if let Some(env) = options.target_env.filter(|_| !options.skip_validation) {
         module.verify_environment(env.name, layout_features(options)).map_err(Error::input)?;
     }
+    let rules = ValueRules::kept_by(&module, options.skip_validation).map_err(Error::input)?;
     let mut subject =
-        Spirv { module, options: for_passes(options), combine: options.for_combiner(), warnings: Vec::new() };
+        Spirv { module, rules, options: for_passes(options), combine: options.for_combiner(), warnings: Vec::new() };
     run.optimise(&mut subject)?;
     run.report.warnings.append(&mut subject.warnings);
     let write = || if options.text { subject.module.text().map(String::into_bytes) } else { subject.module.write() };
@@ -51,6 +52,7 @@ fn for_passes(options: &Options) -> passes::Options {
 
 struct Spirv {
     module: Module,
+    rules: ValueRules,
     options: passes::Options,
     combine: combine::Options,
     warnings: Vec<String>,
@@ -61,13 +63,13 @@ impl Subject for Spirv {
 
     fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
         let pass = PASSES.iter().find(|pass| pass.name == step.name).ok_or("SPIR-V has no such pass")?;
-        let Self { module, options, combine, warnings } = self;
+        let Self { module, options, combine, warnings, .. } = self;
         let mut context = Context { options, combine, statistics, argument: step.argument.as_deref(), warnings };
         pass.run(module, &mut context).map_err(|error| error.to_string())
     }
 
     fn verify(&mut self) -> Result<(), String> {
-        self.module.verify().map_err(|error| error.to_string())
+        self.module.verify().and_then(|()| self.rules.check(&self.module)).map_err(|error| error.to_string())
     }
 
     fn listing(&mut self) -> Result<String, String> {

@@ -62,6 +62,15 @@ impl Module {
         self.insert(At::Start(block), Op::Phi, ty, &operands)
     }
 
+    /// A phi that stands for `model`, with its type and with the decorations that describe a value.
+    pub(crate) fn insert_phi_like(&mut self, model: Id, block: Id, incoming: impl IntoIterator<Item = (Id, Id)>) -> Id {
+        let phi = self.insert_phi(block, self.ty(model), incoming);
+        for decoration in [Decoration::RelaxedPrecision, Decoration::NonUniform] {
+            self.inherit_decoration(model, phi, decoration);
+        }
+        phi
+    }
+
     /// The instruction before which an operand must be ready: the user, or for a phi the end of the predecessor.
     pub(crate) fn use_position(&self, Use { user, index }: Use) -> Id {
         if self.op(user) == Op::Phi { self.last_open(self.arg(user, index + 1)) } else { user }

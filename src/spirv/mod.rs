@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod caseless;
 mod cfg;
 mod cleanup;
 mod codec;
@@ -17,11 +18,14 @@ mod interface;
 mod joins;
 mod layout;
 mod limits;
+mod localise;
 mod memory;
 mod modernise;
 mod module;
+mod nesting;
 pub(crate) mod passes;
 mod path;
+mod restricted;
 mod retype;
 mod ssa;
 mod storage;
@@ -33,7 +37,7 @@ mod verify;
 
 pub(crate) use error::Error;
 pub(crate) use module::Module;
-pub(crate) use verify::LayoutFeatures;
+pub(crate) use verify::{LayoutFeatures, ValueRules};
 
 /// What nearly every file that works on a module needs.
 mod prelude {

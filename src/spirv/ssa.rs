@@ -6,10 +6,9 @@
 use super::joins::{Joins, Nearest};
 use super::module::Use;
 use super::prelude::*;
-use crate::analysis::Effect;
 
-/// Gives phis to each value that no longer dominates its uses. Pointers and images, which cannot pass through a phi,
-/// are computed again where they are used.
+/// Gives phis to each value that no longer dominates its uses. What cannot pass through a phi is computed again
+/// where it is used, or else travels in a variable or as a wider number.
 pub(crate) fn repair(module: &mut Module, function: Id) {
     let flow = Flow::new(module, function);
     let code = flow.reverse_postorder().flat_map(|block| module.children(block));
@@ -19,13 +18,21 @@ pub(crate) fn repair(module: &mut Module, function: Id) {
     }
     pending.reverse();
     let joins = Joins::new(&flow);
-    let (frontiers, stand_ins, spills) = Default::default();
-    let mut repair = Repair { module, function, flow: &flow, frontiers, pending, joins, stand_ins, spills };
+    let (frontiers, stand_ins, carriers) = Default::default();
+    let mut repair = Repair { module, function, flow: &flow, frontiers, pending, joins, stand_ins, carriers };
     while let Some(broken) = repair.pending.pop() {
         let value = repair.module.arg(broken.user, broken.index);
         let stand_in = repair.value_before(value, repair.module.use_position(broken));
         repair.module.set_arg(broken.user, broken.index, stand_in);
     }
+}
+
+/// A storage-only matrix can be neither widened nor kept in a variable, so it must not lose its dominance.
+pub(crate) fn can_repair(module: &Module, function: Id) -> bool {
+    !module.body(function).any(|inst| {
+        let ty = module.ty(inst);
+        module.op(ty) == Op::TypeMatrix && module.is_storage_only(ty) && !module.is_repeatable(inst)
+    })
 }
 
 fn broken_uses<'a>(module: &'a Module, flow: &'a Flow, user: Id) -> impl Iterator<Item = Use> + 'a {
@@ -48,8 +55,9 @@ struct Repair<'a> {
     frontiers: IdMap<Nearest>,
     /// For a value and a block, the phi or copy that stands for it there.
     stand_ins: rustc_hash::FxHashMap<(Id, Id), Id>,
-    /// For a handle that cannot be computed again, the variable that carries it.
-    spills: IdMap<Id>,
+    /// For a value that can neither pass through a phi nor be computed again, the variable or wider number that
+    /// carries it.
+    carriers: IdMap<Id>,
 }
 
 impl Repair<'_> {
@@ -59,28 +67,45 @@ impl Repair<'_> {
         if self.flow.is_available(module, value, position) {
             return value;
         }
-        let (is_handle, is_pointer) = (module.is_handle_type(module.ty(value)), module.is_logical_pointer(value));
-        let recomputed = (is_handle || is_pointer) && is_repeatable(module, value);
-        if !recomputed && !is_handle {
+        let (is_handle, is_number) = (module.is_handle_type(module.ty(value)), module.is_restricted_number(value));
+        let recomputed = (is_handle || is_number || module.is_logical_pointer(value)) && module.is_repeatable(value);
+        if !(recomputed || is_handle || is_number || module.may_mix_buffers(&[value])) {
             return self.phi_reaching(value, block);
         }
         if let Some(&copy) = self.stand_ins.get(&(value, block)).filter(|&&copy| module.precedes(copy, position)) {
             return copy;
         }
-        let copy = if recomputed { self.recompute(value, position) } else { self.reload(value, position) };
+        let copy = if recomputed {
+            self.module.duplicate(value, At::Before(position))
+        } else if is_number {
+            self.narrow_again(value, position)
+        } else {
+            self.reload(value, position)
+        };
+        self.pending.extend(broken_uses(self.module, self.flow, copy));
         self.stand_ins.insert((value, block), copy);
         copy
     }
 
-    fn recompute(&mut self, value: Id, position: Id) -> Id {
-        let copy = self.module.duplicate(value, At::Before(position));
-        self.pending.extend(broken_uses(self.module, self.flow, copy));
-        copy
+    /// Every 8-bit and 16-bit number comes back unchanged from 32 bits.
+    fn narrow_again(&mut self, value: Id, position: Id) -> Id {
+        let (ty, module) = (self.module.ty(value), &mut *self.module);
+        let (op, scalar) = if module.any_part(ty, |part| module.op(part) == Op::TypeFloat) {
+            (Op::FConvert, module.intern(Op::TypeFloat, Id::NONE, &[Literal(32)]))
+        } else {
+            (Op::SConvert, module.int_type(32, true))
+        };
+        let wide = *self.carriers.entry(value).or_insert_with(|| {
+            let lanes = module.member_count(ty);
+            let wide = lanes.map_or(scalar, |it| module.intern(Op::TypeVector, Id::NONE, &[Ref(scalar), Literal(it)]));
+            module.insert(At::After(value), op, wide, &[Ref(value)])
+        });
+        module.insert(At::Before(position), op, ty, &[Ref(wide)])
     }
 
     fn reload(&mut self, value: Id, position: Id) -> Id {
         let (ty, module) = (self.module.ty(value), &mut *self.module);
-        let variable = *self.spills.entry(value).or_insert_with(|| {
+        let variable = *self.carriers.entry(value).or_insert_with(|| {
             let variable = module.local_variable(self.function, ty);
             module.insert(At::After(value), Op::Store, Id::NONE, &[Ref(variable), Ref(value)]);
             variable
@@ -97,10 +122,7 @@ impl Repair<'_> {
         if let Some(&phi) = self.stand_ins.get(&(value, join)) {
             return phi;
         }
-        let phi = self.module.insert_phi(join, ty, self.flow.predecessors(join).map(|from| (value, from)));
-        for decoration in [Decoration::RelaxedPrecision, Decoration::NonUniform] {
-            self.module.inherit_decoration(value, phi, decoration);
-        }
+        let phi = self.module.insert_phi_like(value, join, self.flow.predecessors(join).map(|from| (value, from)));
         self.stand_ins.insert((value, join), phi);
         self.pending.extend((0..self.flow.predecessors(join).len()).map(|entry| Use { user: phi, index: 2 * entry }));
         phi
@@ -114,14 +136,5 @@ impl Repair<'_> {
             self.joins.index(blocks)
         });
         self.joins.nearest(nearest, block)
-    }
-}
-
-/// Whether running the instruction again, later, gives the same pointer or handle.
-fn is_repeatable(module: &Module, value: Id) -> bool {
-    match module.op(value) {
-        Op::Load => module.is_read_only(module.arg(value, 0)),
-        Op::Phi => false,
-        _ => matches!(module.effect(value), Effect::Pure | Effect::Trapping),
     }
 }

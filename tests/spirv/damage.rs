@@ -27,6 +27,8 @@ fn damaged_words_are_named() {
         ("cut inside the header", bytes(&whole[..3])),
         ("cut inside an instruction", bytes(&whole[..8])),
         ("cut inside a function", bytes(&whole[..whole.len() - 1])),
+        ("padded with zero words", bytes(&[&whole[..], &[0; 3]].concat())),
+        ("padded with zero bytes", [bytes(&whole), vec![0; 6]].concat()),
         ("only a header", bytes(&whole[..5])),
         ("a future version", with(1, 0x0001_0700)),
         ("a bound that is too low", with(3, 2)),
@@ -97,6 +99,27 @@ fn broken_rules_are_named() {
     let lines = cases.map(|(name, code)| {
         let module = assemble(&shader("%pointer = OpTypePointer Function %uint", &code.replace(" | ", "\n"), ""));
         assert!(tools::validate(&module, "spv1.3").is_err(), "spirv-val accepts: {name}");
+        format!("{name}: {}", refusal(&module))
+    });
+    insta::assert_snapshot!(lines.join("\n"));
+}
+
+#[test]
+fn misused_values_are_named() {
+    let parts = [include_str!("include/narrow-head.spvasm"), include_str!("include/narrow-loop.spvasm")];
+    let rounding = ("OpCapability Float16", "OpDecorate %h FPRoundingMode RTZ");
+    let cases = [
+        ("undefined half", ("", ""), "%h = OpUndef %Half"),
+        ("sum of halves", ("", ""), "%h = OpLoad %Half %half | %sum = OpFAdd %Half %h %h"),
+        ("lane of bytes", ("", ""), "%b = OpLoad %Bytes %bytes | %lane = OpCompositeExtract %Byte %b 0"),
+        ("sum of rounded", rounding, "%x = OpUndef %float | %h = OpFConvert %Half %x | %sum = OpFAdd %Half %h %h"),
+    ];
+    let lines = cases.map(|(name, (capability, decoration), code)| {
+        let (code, exit) = (code.replace(" | ", "\n"), include_str!("include/narrow-exit.spvasm"));
+        let text = [capability, parts[0], decoration, parts[1], &code, exit, "OpReturn", "OpFunctionEnd"].join("\n");
+        let module = assemble(&text);
+        assert!(tools::validate(&module, "spv1.3").is_err(), "spirv-val accepts: {name}");
+        assert!(optimise(&module, "merge-blocks", "skip-validation").is_ok(), "{name} is refused though trusted");
         format!("{name}: {}", refusal(&module))
     });
     insta::assert_snapshot!(lines.join("\n"));

@@ -19,11 +19,22 @@ pub(super) fn words_of(bytes: &[u8]) -> Result<(Vec<u32>, bool), Error> {
     }
     let (chunks, rest) = bytes.as_chunks();
     if !rest.is_empty() {
+        // The last instruction is nearly always an `OpFunctionEnd`.
+        let end = (1 << 16 | u32::from(Op::FunctionEnd.0)).to_le_bytes();
+        let length = chunks.iter().rposition(|&chunk| chunk != [0; 4]).map_or(0, |last| last + 1);
+        if chunks[..length].last() == Some(&end) && rest.iter().all(|&byte| byte == 0) {
+            return Err(padding(length, bytes.len() - 4 * length));
+        }
         return Err(Error::malformed(chunks.len(), "the file ends inside a word"));
     }
     let big_endian = bytes.starts_with(&MAGIC.to_be_bytes());
     let word = |&chunk| if big_endian { u32::from_be_bytes(chunk) } else { u32::from_le_bytes(chunk) };
     Ok((chunks.iter().map(word).collect(), big_endian))
+}
+
+fn padding(offset: usize, bytes: usize) -> Error {
+    let cause = format!("the file is padded with zeros; cut off the last {bytes} of its bytes, as SPIR-V allows none");
+    Error::malformed(offset, cause)
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +86,9 @@ impl<'a> Binary<'a> {
     fn scan(&mut self, offset: usize, bound: u32) -> Result<usize, Error> {
         let (op, length) = (Op(self.words[offset] as u16), (self.words[offset] >> 16) as usize);
         let left = self.words.len() - offset;
+        if self.words[offset..].iter().all(|&word| word == 0) {
+            return Err(padding(offset, 4 * left));
+        }
         if length > left {
             return Err(Error::malformed(offset, format!("{op} has {length} words, but the file ends after {left}")));
         }

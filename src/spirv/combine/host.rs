@@ -15,6 +15,8 @@ use crate::spirv::prelude::*;
 pub(super) struct SpirvHost<'a> {
     pub(super) module: &'a mut Module,
     pub(super) environment: Environment,
+    /// Whether instructions with two results may be made.
+    makes_pairs: bool,
     /// By the index of an id, its value in the graph. Several ids may share one.
     values: Vec<Option<Value>>,
     /// The ids that have a value.
@@ -24,8 +26,8 @@ pub(super) struct SpirvHost<'a> {
 }
 
 impl<'a> SpirvHost<'a> {
-    pub(super) fn new(module: &'a mut Module, environment: Environment) -> Self {
-        Self { module, environment, values: Vec::new(), lifted: Vec::new(), originals: Vec::new() }
+    pub(super) fn new(module: &'a mut Module, environment: Environment, makes_pairs: bool) -> Self {
+        Self { module, environment, makes_pairs, values: Vec::new(), lifted: Vec::new(), originals: Vec::new() }
     }
 
     /// Makes ready for another graph.
@@ -103,7 +105,8 @@ impl Host for SpirvHost<'_> {
             GraphOp::Select => true,
             _ if (GraphOp::Extract..=GraphOp::Retype).contains(&op) => true,
             GraphOp::Zext | GraphOp::Sext if Numbers::of(ty) == Some(Numbers::Bool) => true,
-            GraphOp::UaddCarry | GraphOp::UsubBorrow | GraphOp::UmulHigh => ty.width() == 32,
+            GraphOp::UaddCarry | GraphOp::UsubBorrow | GraphOp::UmulHigh => self.makes_pairs && ty.width() == 32,
+            GraphOp::UaddPair | GraphOp::UsubPair | GraphOp::UmulWide if !self.makes_pairs => false,
             // Vulkan leaves the remainder of negative numbers undefined.
             GraphOp::Srem => false,
             _ if self.environment.is_controlled(ty) || op.is_approximate() && ty.width() == 64 => false,

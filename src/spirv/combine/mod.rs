@@ -28,7 +28,11 @@ const MOST_ROUNDS: usize = 8;
 pub(super) fn run(module: &mut Module, options: &Options, statistics: &mut Statistics) -> bool {
     let functions = module.editable_functions();
     let environment = Environment::of(module, options.reassociate_floats);
-    let mut host = SpirvHost::new(module, environment);
+    // naga reads none of these, so a pipeline brings them only to a module that has one.
+    let is_pair =
+        |inst| matches!(module.op(inst), Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended);
+    let makes_pairs = !options.strong || module.functions().any(|function| module.body(function).any(is_pair));
+    let mut host = SpirvHost::new(module, environment, makes_pairs);
     // `-O` has rounds of its own.
     let rounds = if options.strong { 1 } else { MOST_ROUNDS };
     let mut changed = false;

@@ -2,7 +2,7 @@
 
 use self::Layout::{Field, FromZero, Mirrored, Outcomes, Plain, WithOnes};
 use self::Numbers::{Bool, Float, Int};
-use self::Signs::{Free, Same, Unsigned, UnsignedResult};
+use self::Signs::{Free, Same, Signed, Unsigned};
 use crate::combine::graph::Op as GraphOp;
 use crate::combine::graph::Type;
 use crate::spirv::prelude::*;
@@ -59,12 +59,15 @@ pub(super) enum Layout {
 }
 
 /// What an instruction asks of the signedness of its integer types.
+///
+/// SPIR-V itself asks little. But naga drops the `S` or `U` of most instructions, and goes by the types instead.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Signs {
     Free,
-    UnsignedResult,
-    /// The operands have the result's.
+    /// The operands have the result's. The amount of a shift is always free.
     Same,
+    /// Every integer among the operands and the result is.
+    Signed,
     Unsigned,
 }
 
@@ -100,13 +103,13 @@ macro_rules! operations {
 // FMin and FMax are missing because, unlike the graph's, they may give either operand if one is NaN.
 operations! {
     2 Float -> Float, Free: Op::FMul Fmul, Op::FAdd Fadd, Op::FSub Fsub, Op::FDiv Fdiv, Glsl::NMin Fmin, Glsl::NMax Fmax;
-    1 Int -> Int, Free: Op::Not Xor WithOnes, Op::SNegate Sub FromZero, Glsl::SAbs Abs;
-    2 Int -> Int, Free:
-        Op::IAdd Add, Op::ISub Sub, Op::IMul Mul, Op::SDiv Sdiv, Op::SRem Srem,
-        Op::BitwiseAnd And, Op::BitwiseOr Or, Op::BitwiseXor Xor,
-        Op::ShiftLeftLogical Shl, Op::ShiftRightLogical Lshr, Op::ShiftRightArithmetic Ashr,
-        Glsl::UMin Umin, Glsl::UMax Umax, Glsl::SMin Smin, Glsl::SMax Smax;
+    1 Int -> Int, Free: Op::Not Xor WithOnes;
+    1 Int -> Int, Signed: Op::SNegate Sub FromZero, Glsl::SAbs Abs;
+    2 Int -> Int, Free: Op::IAdd Add, Op::ISub Sub, Op::IMul Mul, Op::BitwiseAnd And, Op::BitwiseOr Or, Op::BitwiseXor Xor;
+    2 Int -> Int, Same: Op::ShiftLeftLogical Shl;
+    2 Int -> Int, Signed: Op::SDiv Sdiv, Op::SRem Srem, Op::ShiftRightArithmetic Ashr, Glsl::SMin Smin, Glsl::SMax Smax;
     2 Int -> Int, Unsigned:
+        Op::ShiftRightLogical Lshr, Glsl::UMin Umin, Glsl::UMax Umax,
         Op::UDiv Udiv, Op::UMod Urem, Op::IAddCarry UaddPair, Op::ISubBorrow UsubPair, Op::UMulExtended UmulWide;
     2 Int -> Bool, Free:
         Op::IEqual Eq, Op::INotEqual Ne,
@@ -121,13 +124,18 @@ operations! {
         Op::FOrdLessThan Fcmp Outcomes(4), Op::FUnordLessThan Fcmp Outcomes(12),
         Op::FOrdLessThanEqual Fcmp Outcomes(5), Op::FUnordLessThanEqual Fcmp Outcomes(13),
         Op::FOrdNotEqual Fcmp Outcomes(6), Op::FUnordNotEqual Fcmp Outcomes(14);
-    1 Int -> Float, Free: Op::ConvertUToF Uitofp, Op::ConvertSToF Sitofp, Op::Bitcast Bitcast;
-    1 Float -> Int, Free: Op::ConvertFToS Fptosi, Op::Bitcast Bitcast;
-    1 Float -> Int, UnsignedResult: Op::ConvertFToU Fptoui;
-    1 Int -> Int, Free: Op::SConvert Sext, Op::SConvert Trunc, Op::BitCount CountBits, Glsl::FindILsb FirstBitLow;
-    1 Int -> Int, UnsignedResult: Op::UConvert Zext, Op::UConvert Trunc;
-    1 Int -> Int, Same: Op::BitReverse ReverseBits;
-    3 Int -> Int, Same: Op::BitFieldUExtract Ubfe Field, Op::BitFieldSExtract Sbfe Field;
+    1 Int -> Float, Unsigned: Op::ConvertUToF Uitofp;
+    1 Int -> Float, Signed: Op::ConvertSToF Sitofp;
+    1 Int -> Float, Free: Op::Bitcast Bitcast;
+    1 Float -> Int, Unsigned: Op::ConvertFToU Fptoui;
+    1 Float -> Int, Signed: Op::ConvertFToS Fptosi;
+    1 Float -> Int, Free: Op::Bitcast Bitcast;
+    1 Int -> Int, Free: Op::SConvert Trunc;
+    1 Int -> Int, Signed: Op::SConvert Sext;
+    1 Int -> Int, Unsigned: Op::UConvert Zext, Op::UConvert Trunc;
+    1 Int -> Int, Same: Op::BitReverse ReverseBits, Op::BitCount CountBits, Glsl::FindILsb FirstBitLow;
+    3 Int -> Int, Unsigned: Op::BitFieldUExtract Ubfe Field;
+    3 Int -> Int, Signed: Op::BitFieldSExtract Sbfe Field;
     4 Int -> Int, Same: Op::BitFieldInsert Bfi Field;
     1 Float -> Bool, Free: Op::IsNan IsNan, Op::IsInf IsInfinite;
     1 Float -> Float, Free:

@@ -1,7 +1,8 @@
-//! Drops the casts between signed and unsigned that no instruction needs. Most take and give either.
+//! Drops the casts between signed and unsigned that no instruction needs. Sums, products, comparisons
+//! and bitwise operations take and give either.
 
 use super::constants;
-use super::environment::{Environment, signedness};
+use super::environment::Environment;
 use super::meaning::Reader;
 use super::operations::{Name, Operation, Signs};
 use crate::spirv::module::Use;
@@ -52,9 +53,10 @@ fn in_type(module: &mut Module, value: Id, ty: Id) -> Option<Id> {
 fn change_type(module: &mut Module, inst: Id, ty: Id) -> bool {
     let arms = [1, 2].map(|position| module.arg(inst, position));
     let is_choice = module.op(inst) == Op::Select && arms.iter().all(|&arm| module.is_constant(arm));
-    let gives_type = match signs(module, inst) {
-        Some(Signs::Free) => true,
-        Some(Signs::UnsignedResult) => signedness(module, ty) == Some(false),
+    let gives_type = match operation(module, inst) {
+        Some(row) if row.signs == Signs::Free => true,
+        // glslang counts the bits of an unsigned number into a signed one.
+        Some(row) if row.signs == Signs::Same => module.ty(module.arg(inst, row.name.first_argument())) == ty,
         _ => is_choice && !module.is_decorated(inst),
     };
     let is_free = |(count, found)| count < MOST_USES && takes_either(module, found);
@@ -70,11 +72,11 @@ fn change_type(module: &mut Module, inst: Id, ty: Id) -> bool {
 }
 
 /// A decorated instruction is left alone: how a relaxed integer is widened may depend on its type.
-fn signs(module: &Module, inst: Id) -> Option<Signs> {
-    let row = Operation::named(Name::of(module, inst)).next()?;
-    (!module.is_decorated(inst)).then_some(row.signs)
+fn operation(module: &Module, inst: Id) -> Option<&'static Operation> {
+    // Only a conversion has two rows. The later one asks for more.
+    Operation::named(Name::of(module, inst)).last().filter(|_| !module.is_decorated(inst))
 }
 
-fn takes_either(module: &Module, Use { user, .. }: Use) -> bool {
-    matches!(signs(module, user), Some(Signs::Free | Signs::UnsignedResult))
+fn takes_either(module: &Module, Use { user, index }: Use) -> bool {
+    operation(module, user).is_some_and(|row| row.signs == Signs::Free || row.op.is_shift() && index == 1)
 }

@@ -72,7 +72,12 @@ impl Speller<'_, '_> {
     fn arithmetic(&mut self, value: Value) -> Spelling {
         let (graph, shape) = (self.graph, self.graph.shape(value));
         let operand = graph.ty(graph.operand(value, usize::from(shape.op == GraphOp::Fcmp)));
+        let usual = self.result_type(value, false);
+        // An unsigned number is taken from zero, not negated.
+        let suits =
+            |row: &&Operation| row.layout != Layout::FromZero || signedness(self.host.module, usual) == Some(true);
         let (row, arguments) = Operation::doing(shape.op, operand)
+            .filter(suits)
             .find_map(|row| Some((row, arguments(graph, value, row.layout)?)))
             .expect("only what the target holds is made");
         let ty = match row.signs {
@@ -80,8 +85,10 @@ impl Speller<'_, '_> {
                 let member = Ref(declare_type(self.host.module, operand, false));
                 self.host.module.intern(Op::TypeStruct, Id::NONE, &[member, member])
             }
-            Signs::Unsigned | Signs::UnsignedResult => declare_type(self.host.module, shape.ty, false),
-            signs => self.result_type(value, signs == Signs::Same),
+            _ if self.host.original(value).is_some() => usual,
+            Signs::Free => usual,
+            Signs::Same => self.result_type(value, true),
+            signs => declare_type(self.host.module, shape.ty, signs == Signs::Signed),
         };
         let is_signed = signedness(self.host.module, ty).or_else(|| self.operand_signedness(value)) == Some(true);
         let (op, mut operands) = match row.name {
@@ -90,10 +97,15 @@ impl Speller<'_, '_> {
                 (Op::ExtInst, smallvec![Ref(self.host.environment.glsl.unwrap_or_default()), Literal(number)])
             }
         };
-        operands.extend(arguments.into_iter().map(|argument| match row.signs {
-            Signs::Free | Signs::UnsignedResult => Ref(self.as_is(argument, is_signed)),
-            Signs::Same => Ref(self.signed_as(argument, is_signed)),
-            Signs::Unsigned => Ref(self.signed_as(argument, false)),
+        // These must agree with their result, even where the input gave that the other signedness.
+        let signs = if row.layout == Layout::Field { Signs::Same } else { row.signs };
+        operands.extend(arguments.into_iter().enumerate().map(|(index, argument)| {
+            Ref(match signs {
+                _ if row.op.is_shift() && index == 1 => self.as_is(argument, is_signed),
+                Signs::Free => self.as_is(argument, is_signed),
+                Signs::Same => self.signed_as(argument, is_signed),
+                signs => self.signed_as(argument, signs == Signs::Signed),
+            })
         }));
         Spelling { op, ty, operands }
     }

@@ -1,9 +1,10 @@
 //! `--eliminate-dead-branches`: resolves branches on constants, and removes the code that then cannot run.
 //!
-//! A switch with only a default, or a loop that never repeats, goes too, unless something still breaks out of it.
+//! A switch with only a default goes too. So does a loop that never repeats, unless something still breaks out of it.
 
 use smallvec::SmallVec;
 
+use crate::spirv::caseless;
 use crate::spirv::prelude::*;
 
 pub(super) fn run(module: &mut Module, function: Id) -> bool {
@@ -13,6 +14,7 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
         module.prune_unreachable_blocks(function);
         changed = true;
     }
+    changed |= caseless::replace_switches(module, function);
     if changed {
         module.fold_trivial_phis(&Flow::new(module, function));
     }

@@ -2,15 +2,16 @@
 //!
 //! A return inside a loop or switch becomes a break, and a test after the merge block returns in its place, until
 //! only plain selections hold returns. Those are then nested as if and else where a few levels are enough, and
-//! otherwise all break from one wrapper. The flag and the result travel in phis, so no state needs resetting when the
+//! otherwise all break from a loop that runs once. The flag and the result travel in phis, so no state needs resetting when the
 //! function is inlined. Aborts are not returns, and stay.
 
 use super::{Context, Options};
+use crate::spirv::nesting::{self, Plan};
 use crate::spirv::prelude::*;
-use crate::spirv::ssa;
+use crate::spirv::{limits, ssa};
 
-/// The most levels of if and else that are preferred to a wrapper.
-const SHALLOW_NESTING: u32 = 4;
+/// The most levels of if and else when the options ask for a loop.
+const FEW_LEVELS: u32 = 4;
 
 pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
     Ok(module.edit_functions(|module, function| merge(module, function, context.options)))
@@ -18,7 +19,7 @@ pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Er
 
 /// Says whether the function changed.
 pub(super) fn merge(module: &mut Module, function: Id, options: &Options) -> bool {
-    if is_merged(module, function) {
+    if is_merged(module, function) || !ssa::can_repair(module, function) {
         return false;
     }
     module.prune_unreachable_blocks(function);
@@ -48,6 +49,11 @@ pub(super) fn merge(module: &mut Module, function: Id, options: &Options) -> boo
     true
 }
 
+/// Whether [`merge`] leaves at most one return, which comes last.
+pub(super) fn is_possible(module: &Module, function: Id) -> bool {
+    ssa::can_repair(module, function) || is_merged(module, function)
+}
+
 fn returning_blocks(module: &Module, function: Id) -> Vec<Id> {
     module.blocks(function).filter(|&block| module.op(module.terminator(block)).is_return()).collect()
 }
@@ -68,9 +74,10 @@ pub(super) fn set_return(module: &mut Module, block: Id, value: Option<Id>) {
     }
 }
 
-/// An image or sampler cannot pass through a phi, so each return stores it instead, in the variable that this gives.
+/// Where the results cannot meet in a phi, each return stores its own in the variable that this gives.
 fn carry_in_variable(module: &mut Module, function: Id, returns: &[Id]) -> Option<Id> {
-    let ty = Some(module.ty(function)).filter(|&ty| module.is_handle_type(ty))?;
+    let results: Vec<Id> = returns.iter().map(|&block| module.arg(module.terminator(block), 0)).collect();
+    let ty = Some(module.ty(function)).filter(|&ty| module.is_handle_type(ty) || module.may_mix_buffers(&results))?;
     let carrier = module.local_variable(function, ty);
     module.inherit_decoration(function, carrier, Decoration::RelaxedPrecision);
     for &block in returns {
@@ -100,7 +107,7 @@ impl Merger<'_> {
         }
         match returns[..] {
             [only] if structure.around(only).depth == 0 => only,
-            _ => self.nest(&structure, &returns).unwrap_or_else(|| self.wrap(&structure, &returns, options)),
+            _ => self.nest(&structure, &returns, options).unwrap_or_else(|| self.wrap(&structure, &returns)),
         }
     }
 
@@ -202,51 +209,29 @@ impl Merger<'_> {
         exit
     }
 
-    /// Where only one arm of each selection with a return goes on, what follows can become part of that arm. The
-    /// invocations that run it together stay the same.
-    fn nest(&mut self, structure: &Structure, returns: &[Id]) -> Option<Id> {
-        let module = &*self.module;
-        let mut selections = IdSet::default();
-        for &block in returns {
-            let mut header = structure.around(block).header;
-            while header != Id::NONE && selections.insert(header) {
-                if !has_one_way_on(module, header) {
-                    return None;
-                }
-                header = structure.around(header).header;
-            }
-        }
-        // For each block, the selection that will hold it and the level of that selection.
-        let flow = Flow::new(module, self.function);
-        let mut holders: IdMap<(Id, u32)> = IdMap::default();
-        for block in flow.reverse_postorder() {
-            let above = flow.immediate_dominator(block).unwrap_or(Id::NONE);
-            let (holder, level) = holders.get(&above).copied().unwrap_or_default();
-            holders.insert(block, if selections.contains(&above) { (above, level + 1) } else { (holder, level) });
-        }
-        if holders.values().any(|&(_, level)| level > SHALLOW_NESTING) {
+    fn nest(&mut self, structure: &Structure, returns: &[Id], options: &Options) -> Option<Id> {
+        let (module, function) = (&mut *self.module, self.function);
+        let plan = Plan::new(module, structure, Id::NONE, returns)?;
+        let serves = if options.merge_return_loop_wrapper {
+            plan.levels <= FEW_LEVELS && !plan.needs_flag()
+        } else {
+            plan.levels <= nesting::SHALLOW
+        };
+        if !serves || nesting::depth(structure) + plan.levels > limits::CONTROL_FLOW_DEPTH {
             return None;
         }
-        let mut held: IdMap<Vec<Id>> = IdMap::default();
-        for &block in returns {
-            held.entry(holders.get(&block)?.0).or_default().push(block);
-        }
-        let mut exit = None;
-        for header in flow.reverse_postorder().rev().filter(|block| selections.contains(block)) {
-            let merge = self.gather(&held.remove(&header).unwrap_or_default(), false);
-            let old = self.module.merge_block(header).unwrap_or(Id::NONE);
-            self.module.set_arg(self.module.last_open(header), 0, merge);
-            if !flow.is_reachable(old) {
-                self.module.remove(old);
-            }
-            held.entry(holders[&header].0).or_default().push(merge);
-            exit = Some(merge);
-        }
-        exit
+        self.needs_repair |= plan.needs_flag();
+        let last = module.terminator(*returns.last()?);
+        let (location, models) = (module.location(last), &[function][..module.operands(last).len()]);
+        let (exit, result) =
+            plan.apply(module, models, |module, block| module.args(module.terminator(block)).collect());
+        set_return(module, exit, result.first().copied());
+        module.set_location(module.terminator(exit), location);
+        Some(exit)
     }
 
     /// The wrapper starts as late as it can, so that calls before the first return do not nest deeper when inlined.
-    fn wrap(&mut self, structure: &Structure, returns: &[Id], options: &Options) -> Id {
+    fn wrap(&mut self, structure: &Structure, returns: &[Id]) -> Id {
         let common = returns.iter().copied().reduce(|a, b| structure.flow.common_dominator(a, b).unwrap_or(a));
         let mut start = common.unwrap_or(self.module.entry_block(self.function));
         while let Some(header) = structure.around(start).header.some() {
@@ -256,28 +241,7 @@ impl Merger<'_> {
         let body = module.split_block(module.last_open(start));
         module.set_branch(start, body);
         let exit = self.gather(returns, true);
-
-        let module = &mut *self.module;
-        if options.merge_return_loop_wrapper {
-            let [header, never] = [(); 2].map(|()| module.insert_block(At::Before(body)));
-            module.set_branch(start, header);
-            module.insert(At::End(header), Op::LoopMerge, Id::NONE, &[Ref(exit), Ref(never), Literal(0)]);
-            module.set_branch(header, body);
-            module.set_branch(never, header);
-        } else {
-            let zero = module.uint_constant(0);
-            module.insert(At::End(start), Op::SelectionMerge, Id::NONE, &[Ref(exit), Literal(0)]);
-            module.set_terminator(start, Op::Switch, &[Ref(zero), Ref(body)]);
-        }
+        nesting::wrap_in_loop(self.module, start, body, exit);
         exit
-    }
-}
-
-/// Whether at most one edge leads to the selection's merge block, and that edge needs no merge block to be valid.
-fn has_one_way_on(module: &Module, header: Id) -> bool {
-    match module.predecessors(module.merge_block(header).unwrap_or(Id::NONE))[..] {
-        [] => true,
-        [from] => from == header || module.op(module.terminator(from)) == Op::Branch,
-        _ => false,
     }
 }

@@ -9,8 +9,10 @@ mod constructs;
 mod environment;
 mod functions;
 mod globals;
+mod values;
 
 pub(crate) use blocks::LayoutFeatures;
+pub(crate) use values::ValueRules;
 
 use super::prelude::*;
 

@@ -1,5 +1,6 @@
 //! Which functions can be inlined, and how large each would become.
 
+use super::super::merge_return;
 use crate::analysis::{BlockIndex, Cfg, Dominators};
 use crate::spirv::prelude::*;
 
@@ -47,6 +48,7 @@ fn permits_inlining(module: &Module, function: Id) -> bool {
     module.is_editable(function)
         && module.literal(function, 0).unwrap_or(0) & FunctionControl::DontInline == 0
         && !module.parameters(function).any(|parameter| module.decorations(parameter).any(copies))
+        && merge_return::is_possible(module, function)
 }
 
 /// Kosaraju's algorithm: in reverse postorder, the callers of a function that are not yet taken share its cycle.

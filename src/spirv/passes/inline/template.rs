@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::super::{Options, merge_return};
+use crate::spirv::nesting;
 use crate::spirv::prelude::*;
 
 /// What the constructs around a call mean for the code that replaces it.
@@ -43,7 +44,8 @@ pub(super) struct Templates {
     made: rustc_hash::FxHashMap<(Id, bool), Rc<Template>>,
     /// Copies of callees that exist only to be copied from.
     scaffolding: Vec<Id>,
-    /// The function that does nothing but abort, by the abort's opcode and the types of its operands.
+    /// The function that does nothing but abort, by the abort's opcode and its operands, with a type for each that is
+    /// passed.
     wrappers: rustc_hash::FxHashMap<(Op, Operands), Id>,
 }
 
@@ -84,7 +86,7 @@ impl Templates {
             let end = module.terminator(block);
             if module.op(end).is_abort() {
                 let (void, wrapper) = (module.void_type(), self.wrapper(module, end));
-                let arguments = module.args(end).filter(|&id| module.ty(id) != Id::NONE);
+                let arguments = module.args(end).filter(|&id| is_passed(module, id));
                 let operands: Operands = std::iter::once(wrapper).chain(arguments).map(Ref).collect();
                 module.insert(At::Before(end), Op::FunctionCall, void, &operands);
             } else if module.op(end) != Op::Unreachable {
@@ -97,14 +99,16 @@ impl Templates {
     }
 
     fn wrapper(&mut self, module: &mut Module, abort: Id) -> Id {
-        let types: Operands = module.args(abort).filter_map(|id| module.ty(id).some()).map(Ref).collect();
-        *self.wrappers.entry((module.op(abort), types.clone())).or_insert_with(|| {
+        let key = module.args(abort).map(|id| Ref(if is_passed(module, id) { module.ty(id) } else { id })).collect();
+        let passed = module.args(abort).filter(|&id| is_passed(module, id));
+        let types: Operands = passed.map(|id| Ref(module.ty(id))).collect();
+        *self.wrappers.entry((module.op(abort), key)).or_insert_with(|| {
             let void = module.void_type();
             let signature = module.intern(Op::TypeFunction, Id::NONE, &[&[Ref(void)], &types[..]].concat());
             let function = module.declare(Section::Functions, Op::Function, void, &[Literal(0), Ref(signature)]);
             let mut operands = Operands::new();
             for id in module.args(abort).collect::<Vec<_>>() {
-                let ty = module.ty(id).some();
+                let ty = is_passed(module, id).then(|| module.ty(id));
                 operands
                     .push(Ref(ty.map_or(id, |ty| module.insert(At::End(function), Op::FunctionParameter, ty, &[]))));
             }
@@ -113,6 +117,11 @@ impl Templates {
             function
         })
     }
+}
+
+/// Whether an abort's wrapper gets this operand as an argument. It names a type or a task payload itself.
+fn is_passed(module: &Module, operand: Id) -> bool {
+    module.ty(operand) != Id::NONE && !(module.is_global(operand) && module.op(operand).is_variable())
 }
 
 /// Whether the function is what [`Templates::wrapper`] makes, so that inlining it in a continue construct gains nothing.
@@ -139,7 +148,7 @@ fn normalise(module: &mut Module, function: Id, options: &Options) -> Rc<Templat
         changed_callee |= merge_return::merge(module, function, options) || module.prune_unreachable_blocks(function);
         changed_callee |= clear_loop_headers(module, function, |_, _| true);
         let structure = Structure::new(module, function);
-        depth = module.blocks(function).map(|block| structure.inside(block).depth).max().unwrap_or(0);
+        depth = nesting::depth(&structure);
         let callers = module.calls(function).map(|call| module.parent(call));
         surroundings = callers.map(|block| (block, Surroundings::of(&structure, block))).collect();
     }
