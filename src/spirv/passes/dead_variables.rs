@@ -23,14 +23,14 @@ pub(super) fn run(module: &mut Module, options: &Options) -> bool {
 
 /// Of several entry points, each stops listing the variables that only others use.
 fn trim_interfaces(module: &mut Module, options: &Options) -> bool {
-    let entry_points: Vec<Id> =
-        module.section(Section::EntryPoints).filter(|&it| module.op(it) == Op::EntryPoint).collect();
-    if options.preserve_interface || entry_points.len() < 2 {
+    if options.preserve_interface || module.entry_points().nth(1).is_none() {
         return false;
     }
-    entry_points.into_iter().fold(false, |changed, entry_point| {
-        let used = module.variables_used_by(entry_point);
-        let is_needed = |variable: &Id| used.contains(variable) || !is_optional(module, *variable, options);
+    let listed: IdSet = module.entry_points().flat_map(|entry_point| module.interface(entry_point)).collect();
+    let in_use = module.variables_in_use(|variable| listed.contains(&variable));
+    in_use.into_iter().fold(false, |changed, (entry_point, used)| {
+        let is_needed =
+            |variable: &Id| used.binary_search(variable).is_ok() || !is_optional(module, *variable, options);
         let (kept, dropped): (Vec<Id>, Vec<Id>) = module.interface(entry_point).partition(is_needed);
         if !dropped.is_empty() {
             module.set_interface(entry_point, &kept);
