@@ -2,7 +2,7 @@
 //!
 //! Every access must name its member by a constant. A variable that is only ever copied whole stays whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Context;
 use crate::spirv::debug::DESCRIBED;
@@ -10,27 +10,64 @@ use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
 
 /// The default for the most members that a variable may have.
-const DEFAULT_LIMIT: u32 = 100;
+pub(super) const DEFAULT_LIMIT: u32 = 100;
 
-/// Whatever the limit, the most loads and stores that the copies of a variable with more members may be split into.
+/// Whatever the limit, the most loads and stores that the copies of a type with more members may be split into.
 const MOST_PIECES: usize = 4096;
 
 pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
     let parse =
         |text: &str| text.parse().map_err(|_| Error::Refused(format!("its limit must be a number, not {text:?}")));
     let limit = context.argument.map_or(Ok(DEFAULT_LIMIT), parse)?;
-    Ok(module.edit_functions(|module, function| split_variables(module, function, limit)))
+    let changed = module.edit_functions(Module::split_local_copies);
+    let whole = often_copied_types(module);
+    Ok(module.edit_functions(|module, function| split_variables(module, function, limit, &whole)) || changed)
 }
 
-/// A `limit` of zero is none.
-fn split_variables(module: &mut Module, function: Id, limit: u32) -> bool {
-    let mut changed = module.split_local_copies(function);
+/// The large types that are loaded whole too often to be split. Each call copies to a variable of its own, so the loads
+/// of all locals count together. `--ssa-rewrite` keeps such a variable in one value instead.
+fn often_copied_types(module: &Module) -> IdSet {
+    let mut loads = IdMap::<usize>::default();
+    let variables = module.functions().flat_map(|function| module.variables(function));
+    for variable in variables.filter(|&variable| module.is_aggregate(module.pointee(variable))) {
+        let accesses = module.accesses_if(variable, |_| true).unwrap_or_default().loads_and_stores;
+        let is_whole = |&access: &Id| module.op(access) == Op::Load && !is_only_taken_apart(module, access);
+        accesses.into_iter().filter(is_whole).for_each(|load| *loads.entry(module.ty(load)).or_default() += 1);
+    }
+    // A type is declared after its members, which are copied with it.
+    let globals = std::iter::successors(module.last_child(Section::Globals.id()), |&global| module.previous(global));
+    let mut found = IdSet::default();
+    for ty in globals.filter(|&global| module.is_aggregate(global)) {
+        let Some(&times) = loads.get(&ty) else { continue };
+        let members: IdSet = module.args(ty).filter(|&member| module.is_aggregate(member)).collect();
+        members.into_iter().for_each(|member| {
+            let all = loads.entry(member).or_default();
+            *all = all.saturating_add(times);
+        });
+        let count = module.member_count(ty).unwrap_or(0);
+        // What holds a resource is only legal once it is split.
+        if count > DEFAULT_LIMIT && times.saturating_mul(count as usize) > MOST_PIECES && !module.holds_resource(ty) {
+            found.insert(ty);
+        }
+    }
+    found
+}
+
+/// A `limit` of zero is none. Variables of the types in `whole` stay.
+fn split_variables(module: &mut Module, function: Id, limit: u32, whole: &IdSet) -> bool {
+    let (mut changed, mut relaxed_members) = (false, IdMap::<BTreeSet<u32>>::default());
     let mut pending: Vec<Id> = module.variables(function).collect();
     pending.reverse();
     while let Some(variable) = pending.pop() {
-        if let Some(used) = members_to_split(module, variable, limit) {
-            let members = used.into_iter().map(|index| (index, declare_member(module, variable, index))).collect();
-            let members = Members(members);
+        if !whole.contains(&module.pointee(variable))
+            && let Some(used) = members_to_split(module, variable, limit)
+        {
+            let ty = module.pointee(variable);
+            let relaxed = relaxed_members.entry(ty).or_insert_with(|| {
+                module.decorated_members(ty, Decoration::RelaxedPrecision).map(|(index, _)| index).collect()
+            });
+            let declare = |index| (index, declare_member(module, variable, index, relaxed.contains(&index)));
+            let members = Members(used.into_iter().map(declare).collect());
             module.users(variable).collect::<Vec<_>>().into_iter().for_each(|user| members.redirect(module, user));
             module.remove(variable);
             pending.extend(members.0.into_values().rev());
@@ -82,9 +119,8 @@ fn members_to_split(module: &Module, variable: Id, limit: u32) -> Option<Vec<u32
     Some(if loaded_whole { (0..count).collect() } else { used })
 }
 
-fn declare_member(module: &mut Module, variable: Id, index: u32) -> Id {
-    let whole = module.pointee(variable);
-    let ty = module.member_type(whole, index);
+fn declare_member(module: &mut Module, variable: Id, index: u32, is_relaxed: bool) -> Id {
+    let ty = module.member_type(module.pointee(variable), index);
     let member = module.local_variable(module.parent(module.parent(variable)), ty);
     if let Some(initialiser) = module.arg(variable, 1).some() {
         let part = module.arg(initialiser, index as usize).some();
@@ -94,7 +130,7 @@ fn declare_member(module: &mut Module, variable: Id, index: u32) -> Id {
     for decoration in [Decoration::RelaxedPrecision, Decoration::RestrictPointer] {
         module.inherit_decoration(variable, member, decoration);
     }
-    if module.decorated_members(whole, Decoration::RelaxedPrecision).any(|(relaxed, _)| relaxed == index) {
+    if is_relaxed {
         module.decorate(member, Decoration::RelaxedPrecision);
     }
     // A variable that holds a physical pointer must say whether that aliases.
@@ -175,7 +211,7 @@ fn load(module: &mut Module, member: Id, whole: Id) -> Id {
 }
 
 /// Makes an access chain or extract start at `member`, to which its first index led.
-fn continue_from(module: &mut Module, inst: Id, member: Id) {
+pub(super) fn continue_from(module: &mut Module, inst: Id, member: Id) {
     let rest = module.operands(inst).iter().skip(2).copied();
     let operands: Operands = [Ref(member)].into_iter().chain(rest).collect();
     match operands.len() {
