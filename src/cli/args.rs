@@ -129,6 +129,9 @@ pub(super) struct Tuning {
     /// Do not check the layout of blocks
     #[arg(long, help_heading = SPIRV)]
     skip_block_layout: bool,
+    /// Let legalize-hlsl leave computed texel offsets, as Vulkan's maintenance8 does
+    #[arg(long, help_heading = SPIRV)]
+    allow_offset_texture_operand: bool,
     /// Keep unused bindings
     #[arg(long, help_heading = SPIRV)]
     preserve_bindings: bool,
@@ -179,6 +182,7 @@ impl Tuning {
         options.scalar_block_layout = self.scalar_block_layout;
         options.workgroup_scalar_block_layout = self.workgroup_scalar_block_layout;
         options.skip_block_layout = self.skip_block_layout;
+        options.allow_offset_texture_operand = self.allow_offset_texture_operand;
         options.preserve_bindings = self.preserve_bindings;
         options.preserve_spec_constants = self.preserve_spec_constants;
         options.preserve_interface = self.preserve_interface;

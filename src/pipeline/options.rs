@@ -40,6 +40,8 @@ pub struct Options {
     pub workgroup_scalar_block_layout: bool,
     /// Does not check the layout of blocks.
     pub skip_block_layout: bool,
+    /// Lets `legalize-hlsl` leave a computed texel offset on any image instruction, as Vulkan's `maintenance8` does.
+    pub allow_offset_texture_operand: bool,
     /// Keeps SPIR-V bindings that nothing uses.
     pub preserve_bindings: bool,
     /// Keeps SPIR-V specialisation constants that nothing uses.
@@ -101,6 +103,7 @@ impl Options {
             "scalar-block-layout" => &mut self.scalar_block_layout,
             "workgroup-scalar-block-layout" => &mut self.workgroup_scalar_block_layout,
             "skip-block-layout" => &mut self.skip_block_layout,
+            "allow-offset-texture-operand" => &mut self.allow_offset_texture_operand,
             "preserve-bindings" => &mut self.preserve_bindings,
             "preserve-spec-constants" => &mut self.preserve_spec_constants,
             "preserve-interface" => &mut self.preserve_interface,

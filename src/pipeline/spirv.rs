@@ -22,8 +22,14 @@ pub(super) fn optimise(run: &mut Run, input: &[u8]) -> Result<Vec<u8>, Error> {
         module.verify_environment(env.name, layout_features(options)).map_err(Error::input)?;
     }
     let rules = ValueRules::kept_by(&module, options.skip_validation).map_err(Error::input)?;
-    let mut subject =
-        Spirv { module, rules, options: for_passes(options), combine: options.for_combiner(), warnings: Vec::new() };
+    let mut subject = Spirv {
+        module,
+        rules,
+        options: for_passes(options),
+        combine: options.for_combiner(),
+        warnings: Vec::new(),
+        unrolled_words: 0,
+    };
     run.optimise(&mut subject)?;
     run.report.warnings.append(&mut subject.warnings);
     let write = || if options.text { subject.module.text().map(String::into_bytes) } else { subject.module.write() };
@@ -46,6 +52,8 @@ fn for_passes(options: &Options) -> passes::Options {
         preserve_spec_constants: options.preserve_spec_constants,
         preserve_interface: options.preserve_interface,
         merge_return_loop_wrapper: options.merge_return_loop,
+        allow_computed_offsets: options.allow_offset_texture_operand
+            || options.target_env.is_some_and(|env| !env.name.starts_with("vulkan")),
         inline_limit: options.inline_limit.map_or(passes::Options::default().inline_limit, |limit| limit as u64),
     }
 }
@@ -56,6 +64,7 @@ struct Spirv {
     options: passes::Options,
     combine: combine::Options,
     warnings: Vec<String>,
+    unrolled_words: usize,
 }
 
 impl Subject for Spirv {
@@ -63,8 +72,9 @@ impl Subject for Spirv {
 
     fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
         let pass = PASSES.iter().find(|pass| pass.name == step.name).ok_or("SPIR-V has no such pass")?;
-        let Self { module, options, combine, warnings, .. } = self;
-        let mut context = Context { options, combine, statistics, argument: step.argument.as_deref(), warnings };
+        let Self { module, options, combine, warnings, unrolled_words, .. } = self;
+        let mut context =
+            Context { options, combine, statistics, argument: step.argument.as_deref(), warnings, unrolled_words };
         pass.run(module, &mut context).map_err(|error| error.to_string())
     }
 

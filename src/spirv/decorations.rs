@@ -84,6 +84,10 @@ impl Module {
         self.insert(At::End(self.parent(annotation)), self.op(annotation), Id::NONE, &operands);
     }
 
+    pub(crate) fn name(&self, id: Id) -> Option<String> {
+        Some(self.string(self.name_instruction(id)?, 1))
+    }
+
     fn name_instruction(&self, id: Id) -> Option<Id> {
         self.own_annotations(id).find(|&inst| self.op(inst) == Op::Name)
     }
@@ -92,8 +96,8 @@ impl Module {
     pub(crate) fn describe(&self, id: Id) -> String {
         let number = self.origin(id).map(|origin| origin.number).filter(|&number| number != 0);
         let base = number.map_or_else(|| self.op(id).to_string(), |number| format!("%{number}"));
-        match self.name_instruction(id) {
-            Some(name) => format!("{base} ({:?})", self.string(name, 1)),
+        match self.name(id) {
+            Some(name) => format!("{base} ({name:?})"),
             None => base,
         }
     }

@@ -1,6 +1,7 @@
 //! Large and deep modules: the output stays in proportion, the stack stays small, and limits give clear errors.
 
 use crate::format::{INLINE, assemble, shader};
+use crate::lavapipe;
 use crate::tools::{self, optimise};
 
 fn repeat(count: usize, item: impl Fn(usize) -> String) -> String {
@@ -127,4 +128,72 @@ fn a_long_chain_of_copies_needs_no_deep_stack() {
     let module = assemble(&shader(types, &(variables + &copies), ""));
     let output = on_small_stack(|| optimise(&module, "copy-propagate-arrays", "")).unwrap().bytes;
     assert_eq!(listing(&output).matches("OpVariable").count(), 1);
+}
+
+/// `code` is repeated, and works on `s`, a struct with an array of 128 elements.
+fn copying_shader(code: &str) -> Vec<u8> {
+    let source = format!(
+        "#version 450
+        layout(binding = 0) buffer B {{ uint d[]; }};
+        struct S {{ uint a[128]; uint n; }};
+        void advance(inout S s) {{ if (s.a[1] % 3 == 0) return; s.a[0] += s.a[1] * 5; s.a[1] += d[3] | 1; }}
+        void twice(inout S s) {{ advance(s); s.a[1] ^= s.a[0]; advance(s); }}
+        void both(inout S s, inout S t) {{ s.a[0] += 7; t.a[1] += t.a[0]; }}
+        void with(inout S s, uint n) {{ s.a[1] += s.a[0] * n; }}
+        S stepped(S s) {{ s.a[0] += s.a[1]; return s; }}
+        void main() {{ S s; s.a[0] = d[0]; s.a[1] = d[1]; {} d[0] = s.a[0]; d[1] = s.a[1]; }}",
+        code.repeat(40)
+    );
+    tools::compile(&source, "vulkan1.1", &[]).unwrap()
+}
+
+#[test]
+fn calls_that_copy_a_large_struct_do_not_copy_each_member() {
+    for code in ["twice(s);", "s = stepped(s);"] {
+        let inlined = optimise(&copying_shader(code), INLINE, "").unwrap().bytes;
+        let split = optimise(&inlined, "scalar-replacement=0", "").unwrap();
+        assert!(split.report.instructions_after < 2 * split.report.instructions_before, "{code}");
+    }
+    let optimised = listing(&optimise(&copying_shader("twice(s);"), "O", "").unwrap().bytes);
+    assert!(!optimised.contains("OpComposite"), "{optimised}");
+}
+
+#[test]
+fn passing_a_large_struct_in_place_keeps_the_results() {
+    for code in ["twice(s);", "both(s, s);", "with(s, s.a[0] += 3);", "{ S t = s; both(t, s); s.a[0] ^= t.a[0]; }"] {
+        let input = copying_shader(code);
+        let output = optimise(&input, "O", "").unwrap().bytes;
+        tools::validate(&output, "vulkan1.1").unwrap();
+        assert!(lavapipe::run(&input) == lavapipe::run(&output), "{code}");
+    }
+}
+
+#[test]
+fn each_of_many_entry_points_lists_what_its_callees_use() {
+    const ENTRY_POINTS: usize = 300;
+    let text = [
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\n".to_owned(),
+        repeat(ENTRY_POINTS, |n| format!("OpEntryPoint GLCompute %e{n} \"e{n}\" %v0 %v1 %v2")),
+        repeat(3, |n| format!("OpName %v{n} \"v{n}\"")),
+        "%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%uint = OpTypeInt 32 0\n".to_owned(),
+        "%one = OpConstant %uint 1\n%pointer = OpTypePointer Workgroup %uint\n".to_owned(),
+        repeat(3, |n| format!("%v{n} = OpVariable %pointer Workgroup")),
+        // The last two call each other.
+        repeat(3, |n| {
+            let call = ["", "%c1 = OpFunctionCall %void %f2", "%c2 = OpFunctionCall %void %f1"][n];
+            format!(
+                "%f{n} = OpFunction %void None %fn | %b{n} = OpLabel | OpStore %v{n} %one | {call} | OpReturn | OpFunctionEnd"
+            )
+        }),
+        repeat(ENTRY_POINTS, |n| {
+            let call = format!("%d{n} = OpFunctionCall %void %f{}", n % 3);
+            format!("%e{n} = OpFunction %void None %fn | %l{n} = OpLabel | {call} | OpReturn | OpFunctionEnd")
+        }),
+    ];
+    let module = tools::assemble(&text.concat(), "spv1.4").unwrap();
+    let trimmed = tools::disassemble(&optimise(&module, "eliminate-dead-variables", "").unwrap().bytes);
+    for n in 0..ENTRY_POINTS {
+        let expected = format!("\"e{n}\" {}\n", if n % 3 == 0 { "%v0" } else { "%v1 %v2" });
+        assert!(trimmed.contains(&expected), "no entry point ends in {expected}");
+    }
 }

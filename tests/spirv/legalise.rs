@@ -34,7 +34,7 @@ fn the_right_buffer_is_written() {
 }
 
 #[test]
-fn what_cannot_be_traced_is_reported() {
+fn what_cannot_be_traced_is_an_error() {
     let text = r#"OpCapability Shader
         OpCapability Linkage
         OpMemoryModel Logical GLSL450
@@ -53,6 +53,47 @@ fn what_cannot_be_traced_is_reported() {
         %value = OpLoad %uint %chosen
         OpReturnValue %value
         OpFunctionEnd"#;
-    let warnings = optimise(&tools::assemble(text, "spv1.3").unwrap(), FOLDER, "").unwrap().report.warnings;
-    assert!(warnings[0].contains("still not legal") && warnings[0].contains("\"pick\""), "{warnings:?}");
+    let error = optimise(&tools::assemble(text, "spv1.3").unwrap(), FOLDER, "").unwrap_err();
+    assert!(error.contains("still not legal") && error.contains("\"pick\") chooses among resources"), "{error}");
+}
+
+/// A case with one piece of its text replaced.
+fn variant(name: &str, old: &str, new: &str) -> Vec<u8> {
+    let listing = tools::disassemble(&Case::load(FOLDER, name).assemble().unwrap());
+    assert!(listing.contains(old), "{listing}");
+    tools::assemble(&listing.replace(old, new), "spv1.5").unwrap()
+}
+
+#[test]
+fn a_computed_offset_is_an_error_unless_the_target_takes_it() {
+    let module = variant("offset-around-loop", " Unroll", " DontUnroll");
+    let error = tools::shadefold(&module, &["--legalize-hlsl"]).unwrap_err();
+    assert!(error.contains("status: 1") && error.contains("texel offset that is not constant"), "{error}");
+    for flag in ["--allow-offset-texture-operand", "--target-env=spv1.5"] {
+        let kept = tools::shadefold(&module, &["--legalize-hlsl", flag]).unwrap();
+        assert!(tools::disassemble(&kept).contains(" Offset "), "{flag}");
+    }
+}
+
+#[test]
+fn resources_that_keep_a_shape_which_vulkan_cannot_bind_are_errors() {
+    for (name, old, new, reason) in [
+        (
+            "array-of-arrays",
+            "OpConstant %uint 3",
+            "OpSpecConstant %uint 3",
+            "(\"grid\") is an array of resource arrays",
+        ),
+        ("bound-struct", "OpConstant %int 1", "OpSpecConstant %int 1", "(\"layers\") is a struct of resources"),
+    ] {
+        let error = optimise(&variant(name, old, new), FOLDER, "").unwrap_err();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn the_use_of_an_unassigned_resource_is_reported() {
+    let module = Case::load(FOLDER, "buffer-never-assigned").assemble().unwrap();
+    let warnings = optimise(&module, FOLDER, "").unwrap().report.warnings;
+    assert!(matches!(&warnings[..], [only] if only.contains("(\"main\") is used but never assigned")), "{warnings:?}");
 }

@@ -33,6 +33,14 @@ impl Module {
         }
     }
 
+    /// Moves a type or constant, and those that it is made of, before the global `user` unless they are there.
+    pub(crate) fn declare_before(&mut self, global: Id, user: Id) {
+        if self.is_global(global) && self.precedes(user, global) {
+            self.references(global).collect::<Vec<_>>().into_iter().for_each(|part| self.declare_before(part, user));
+            self.move_to(global, At::Before(user));
+        }
+    }
+
     /// The list that `inst` would join, and the instruction that would follow it.
     fn resolve(&self, inst: Id, at: At) -> (Id, Id) {
         let (parent, wanted) = match at {

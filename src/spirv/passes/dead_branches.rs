@@ -137,7 +137,7 @@ fn dissolve_constructs(module: &mut Module, function: Id) -> bool {
 }
 
 /// Whether `header` starts a loop whose back edge may be taken.
-fn repeats(module: &Module, header: Id) -> bool {
+pub(super) fn repeats(module: &Module, header: Id) -> bool {
     let Some(target) = module.continue_target(header) else { return false };
     let merge = module.merge_block(header);
     let always_leaves =

@@ -11,6 +11,7 @@ mod dead_stores;
 mod dead_variables;
 mod if_conversion;
 mod inline;
+mod inout_arguments;
 mod legalise;
 mod loop_unroll;
 mod merge_blocks;
@@ -125,11 +126,7 @@ pub(crate) static PASSES: &[Pass] = &[
         summary: "Turns short ifs into selects",
         transform: |module, _| Ok(module.edit_functions(if_conversion::run)),
     },
-    Pass {
-        name: "loop-unroll",
-        summary: "Fully unrolls loops marked Unroll",
-        transform: |module, _| Ok(loop_unroll::run(module)),
-    },
+    Pass { name: "loop-unroll", summary: "Fully unrolls loops marked Unroll", transform: loop_unroll::run },
     Pass {
         name: "vector-dce",
         summary: "Stops computing lanes and members that nothing reads",
@@ -206,6 +203,8 @@ pub(crate) struct Context<'a> {
     /// The text after `=` in the pass's flag.
     pub(crate) argument: Option<&'a str>,
     pub(crate) warnings: &'a mut Vec<String>,
+    /// What unrolling has added since the module was read.
+    pub(crate) unrolled_words: &'a mut usize,
 }
 
 impl Context<'_> {
@@ -224,6 +223,8 @@ pub(crate) struct Options {
     pub(crate) preserve_interface: bool,
     /// Whether merged returns break from a loop that runs once, rather than from a switch with only a default.
     pub(crate) merge_return_loop_wrapper: bool,
+    /// Whether the target takes a computed texel offset on any image instruction, and not just on gathers.
+    pub(crate) allow_computed_offsets: bool,
     /// The most instructions that inlining may add.
     pub(crate) inline_limit: u64,
 }
@@ -235,6 +236,7 @@ impl Default for Options {
             preserve_spec_constants: false,
             preserve_interface: false,
             merge_return_loop_wrapper: false,
+            allow_computed_offsets: false,
             inline_limit: limits::INLINED_INSTRUCTIONS,
         }
     }

@@ -1,6 +1,6 @@
 //! `-O`, `-Os` and `--legalize-hlsl`: inline everything, then run the other passes in turn until none finds work.
 
-use super::{Context, PASSES, Pass, dead_code};
+use super::{Context, PASSES, Pass, dead_code, inout_arguments};
 use crate::combine;
 use crate::spirv::prelude::*;
 
@@ -11,6 +11,7 @@ const MOST_ROUNDS: usize = 12;
 const OPENING: &[&str] = &[
     "eliminate-dead-functions",
     "eliminate-dead-branches",
+    INOUT_ARGUMENTS.name,
     "ssa-rewrite",
     "redundancy-elimination",
     "merge-blocks",
@@ -18,6 +19,12 @@ const OPENING: &[&str] = &[
     "fix-storage-class",
     "eliminate-dead-functions",
 ];
+
+const INOUT_ARGUMENTS: Pass = Pass {
+    name: "inout-arguments",
+    summary: "Passes large inout arguments without copies",
+    transform: |module, _| Ok(module.edit_functions(inout_arguments::pass_in_place)),
+};
 
 /// Globals hold no pass back, so they are swept just once, at the end.
 const DEAD_CODE: Pass =
@@ -60,8 +67,8 @@ pub(super) fn for_legality(module: &mut Module, context: &mut Context) -> Result
 
 fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<bool, Error> {
     let combine = combine::Options { strong: true, ..context.combine.clone() };
-    let Context { options, statistics, warnings, .. } = context;
-    let mut context = Context { options, combine: &combine, statistics, argument: None, warnings };
+    let Context { options, statistics, warnings, unrolled_words, .. } = context;
+    let mut context = Context { options, combine: &combine, statistics, argument: None, warnings, unrolled_words };
     let mut changed = false;
     for name in OPENING {
         changed |= step(module, &mut context, name)?;
@@ -84,7 +91,11 @@ fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<
 fn step(module: &mut Module, context: &mut Context, flag: &'static str) -> Result<bool, Error> {
     let (name, argument) = flag.split_once('=').map_or((flag, None), |(name, argument)| (name, Some(argument)));
     context.argument = argument;
-    let pass = PASSES.iter().chain([&DEAD_CODE]).find(|pass| pass.name == name).expect("each step names a pass");
+    let pass = PASSES
+        .iter()
+        .chain([&INOUT_ARGUMENTS, &DEAD_CODE])
+        .find(|pass| pass.name == name)
+        .expect("each step names a pass");
     let start = std::time::Instant::now();
     let changed = (pass.transform)(module, context)?;
     tracing::debug!(pass = name, changed, microseconds = start.elapsed().as_micros());

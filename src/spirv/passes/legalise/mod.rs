@@ -1,46 +1,72 @@
-//! `--legalize-hlsl`: makes an HLSL front end's output valid.
+//! `--legalize-hlsl`: makes an HLSL front end's output valid, or says why it cannot.
 //!
 //! HLSL treats resources as values, so its front ends keep images and pointers to buffers in locals, pass them to
-//! functions and return them. The ordinary passes remove most of that. What is here goes before and after them.
+//! functions and return them. The ordinary passes remove most of that. What is here goes before and between them.
 
+mod calls;
 mod choices;
+mod counters;
+mod forward_references;
+mod image_formats;
+mod interlock;
+mod leftovers;
+mod offsets;
 mod pointer_operands;
 mod pointer_types;
+mod resource_arrays;
+mod resource_loads;
+mod resource_structs;
 mod tags;
+mod unassigned;
+mod volatile;
 
 pub(super) use pointer_types::fix_pointer_types;
 
 use super::{Context, optimise};
 use crate::spirv::prelude::*;
 
+/// The most times that the ordinary passes run again. Real shaders need three at most.
+const MOST_MENDS: usize = 16;
+
 pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
-    let mut changed = module.edit_functions(allow_inlining);
+    let mut changed = module.edit_functions(calls::allow_inlining);
     changed |= module.edit_functions(fix_pointer_types);
     changed |= module.edit_functions(pointer_operands::raise);
     changed |= module.edit_functions(pointer_operands::lower);
     changed |= optimise::for_legality(module, context)?;
-    let mut mended = module.edit_functions(choices::resolve);
-    mended |= module.edit_functions(fix_pointer_types);
-    mended |= module.edit_functions(pointer_operands::raise);
-    if mended {
+    for _ in 0..MOST_MENDS {
+        if !mend(module, context) {
+            break;
+        }
         optimise::for_legality(module, context)?;
+        changed = true;
     }
-    warn_of_leftovers(module, context);
-    Ok(changed || mended)
+    changed |= module.edit_functions(offsets::make_constant);
+    changed |= module.complete_interfaces();
+    changed |= volatile::mark_built_ins(module);
+    changed |= forward_references::declare(module);
+    leftovers::check(module, context.options)?;
+    Ok(changed)
 }
 
-/// A function that takes a resource in a local, or returns one, is only legal once it is inlined.
-fn allow_inlining(module: &mut Module, function: Id) -> bool {
-    let control = module.literal(function, 0).unwrap_or(0);
-    let is_in_local = |parameter| {
-        module.storage_class(parameter) == Some(StorageClass::Function) && is_illegal(module, module.pointee(parameter))
-    };
-    let must_inline = control & FunctionControl::DontInline != 0
-        && (is_illegal(module, module.ty(function)) || module.parameters(function).any(is_in_local));
-    if must_inline {
-        module.set_operand(function, 0, Literal(control & !FunctionControl::DontInline));
-    }
-    must_inline
+/// Takes the first step that finds work. The ordinary passes may then make the later, dearer ones needless.
+fn mend(module: &mut Module, context: &mut Context) -> bool {
+    module.edit_functions(calls::allow_inlining)
+        || counters::unroll_marked_loops(module, context)
+        || module.edit_functions(resource_loads::split)
+        || trace_resources(module, context)
+        || counters::unroll_other_loops(module, context)
+        || interlock::place(module, context.options)
+}
+
+fn trace_resources(module: &mut Module, context: &mut Context) -> bool {
+    let mut changed = resource_structs::split(module);
+    changed |= resource_arrays::flatten(module);
+    changed |= module.edit_functions(choices::resolve);
+    changed |= unassigned::remove_uses(module, context);
+    changed |= module.edit_functions(fix_pointer_types);
+    changed |= module.edit_functions(image_formats::fix);
+    changed | module.edit_functions(pointer_operands::raise)
 }
 
 /// Whether a value of the type can be neither kept in a variable nor chosen at run time.
@@ -61,22 +87,12 @@ fn is_illegal(module: &Module, ty: Id) -> bool {
         })
 }
 
-fn warn_of_leftovers(module: &Module, context: &mut Context) {
-    let holds_resource = |&inst: &Id| match module.op(inst) {
-        Op::Variable => {
-            matches!(module.storage_class(inst), Some(StorageClass::Function | StorageClass::Private))
-                && is_illegal(module, module.pointee(inst))
-        }
-        Op::Phi | Op::Select => is_illegal(module, module.ty(inst)),
-        _ => pointer_operands::is_lowered(module, inst),
-    };
-    let code = module.functions().flat_map(|function| module.body(function));
-    if let Some(inst) = module.section(Section::Globals).chain(code).find(holds_resource) {
-        let within = module.function_of(inst).map(|function| format!(" in function {}", module.describe(function)));
-        context.warn(format!(
-            "the module is still not legal: {}{} cannot be traced to a bound resource or input",
-            module.describe(inst),
-            within.unwrap_or_default()
-        ));
-    }
+/// Whether it is a variable that a descriptor backs.
+fn is_bound(module: &Module, global: Id) -> bool {
+    module.op(global) == Op::Variable && module.has_decoration(global, Decoration::DescriptorSet)
+}
+
+/// How a message names the function that holds `inst`, if one does.
+fn within(module: &Module, inst: Id) -> String {
+    module.function_of(inst).map(|function| format!(" in function {}", module.describe(function))).unwrap_or_default()
 }

@@ -19,6 +19,7 @@ pub(in crate::spirv::passes) fn fix_pointer_types(module: &mut Module, function:
                 let ty = module.pointer_type(class, pointee);
                 module.set_type(inst, ty);
             }
+            Some(Mend::Resource(resource)) => module.replace(inst, resource),
             Some(Mend::Loaded(ty)) => retype(module, inst, ty),
             Some(Mend::Stored(ty)) => {
                 let value = convert(module, module.arg(inst, 1), ty, At::Before(inst));
@@ -32,8 +33,13 @@ pub(in crate::spirv::passes) fn fix_pointer_types(module: &mut Module, function:
 
 /// The type that an instruction's result, or the value that it stores, ought to have.
 enum Mend {
-    Pointer { class: u32, pointee: Id },
+    Pointer {
+        class: u32,
+        pointee: Id,
+    },
     Loaded(Id),
+    /// An initialiser list puts a pointer to a buffer where its struct has the buffer itself. This is that pointer.
+    Resource(Id),
     Stored(Id),
 }
 
@@ -56,6 +62,14 @@ fn mend(module: &Module, inst: Id) -> Option<Mend> {
         Op::Store => {
             let (from, to) = (module.ty(module.arg(inst, 1)), module.pointee(first).some()?);
             (from != to && can_convert(module, from, to)).then_some(Mend::Stored(to))
+        }
+        Op::CompositeExtract => {
+            let member = |whole, index: u32| {
+                let is_listed = module.op(whole) == Op::CompositeConstruct && module.is_aggregate(module.ty(whole));
+                is_listed.then(|| module.arg(whole, index as usize))
+            };
+            let part = module.operands(inst).iter().filter_map(|index| index.literal()).try_fold(first, member)?;
+            (module.pointee(part) == module.ty(inst)).then_some(Mend::Resource(part))
         }
         _ => None,
     }

@@ -1,103 +1,43 @@
-//! `--loop-unroll`: fully unrolls each loop that is marked `Unroll` and has an exit test that constants decide.
+//! Lays the rounds of one loop end to end.
 //!
-//! The rounds are laid end to end inside the old loop, which then never repeats, so that a `break` keeps its target.
-//! A round with a `continue` is wrapped in a switch to break from. `dead_branches` removes the shells that are not needed.
+//! They go inside the old loop, which then never repeats, so that a `break` keeps its target. A round with a `continue`
+//! is wrapped in a switch to break from. `dead_branches` removes the shells that are not needed.
 
-use super::dead_branches;
-use crate::analysis::Effect;
+use super::loops::Loops;
+use crate::spirv::limits;
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
-use crate::spirv::{combine, limits};
 
-const MOST_ROUNDS: usize = 1024;
-
-/// The most instructions that one run may add to a function.
-const MOST_GROWTH: usize = 200_000;
-
-/// The most instructions that one exit test or step is followed through.
-const MOST_STEPS: u32 = 64;
-
-pub(super) fn run(module: &mut Module) -> bool {
-    let is_marked = |module: &Module, function| module.blocks(function).any(|block| is_marked(module, block));
-    module.tentatively(|module| {
-        module.edit_functions(|module, function| {
-            let mut allowance = MOST_GROWTH;
-            // Outer loops go first, since their counters may be the bounds of inner ones.
-            while is_marked(module, function) && unroll_outermost(module, function, &mut allowance) {
-                dead_branches::run(module, function);
-            }
-            allowance < MOST_GROWTH
-        })
-    })
-}
-
-fn is_marked(module: &Module, header: Id) -> bool {
-    const HINTS: u32 = LoopControl::Unroll | LoopControl::DontUnroll | LoopControl::PartialCount;
-    let merge = module.last_open(header);
-    module.op(merge) == Op::LoopMerge && module.literal(merge, 2).unwrap_or(0) & HINTS == LoopControl::Unroll
-}
-
-fn unroll_outermost(module: &mut Module, function: Id, allowance: &mut usize) -> bool {
-    let (structure, flow) = (Structure::new(module, function), Flow::new(module, function));
-    let order: Vec<Id> = structure.flow.reverse_postorder().collect();
-    let (mut plans, mut next) = (Vec::new(), 0);
-    while let Some(&header) = order.get(next) {
-        let plan = is_marked(module, header).then(|| Plan::new(module, &structure, &flow, &order[next..])).flatten();
-        match plan.filter(|plan| plan.growth <= *allowance) {
-            Some(plan) => {
-                (next, *allowance) = (next + plan.blocks.len(), *allowance - plan.growth);
-                plans.push(plan);
-            }
-            None => next += 1,
-        }
-    }
-    let changed = !plans.is_empty();
-    plans.into_iter().for_each(|plan| plan.apply(module));
-    changed
-}
-
-struct Plan {
+pub(super) struct Expansion {
     /// The header comes first.
     blocks: Vec<Id>,
     /// The conditional branch that ends the loop, and how often it stays in the loop first.
     test: Id,
     rounds: usize,
     has_continue: bool,
-    growth: usize,
 }
 
-impl Plan {
-    /// `onward` is the structured order from the loop's header on.
-    fn new(module: &mut Module, structure: &Structure, flow: &Flow, onward: &[Id]) -> Option<Self> {
-        let header = onward[0];
+impl Expansion {
+    /// Nothing if the rounds could not be written as structured control flow.
+    pub(super) fn new(module: &Module, loops: &Loops, header: Id, test: Id, rounds: usize) -> Option<Self> {
+        let (structure, blocks) = (&loops.structure, loops.blocks(header));
         let (exit, target) = (module.merge_block(header)?, module.continue_target(header)?);
-        let [first, second] = module.predecessors(header)[..] else { return None };
-        let latch = if structure.flow.dominates(header, first) { first } else { second };
-        let runs_every_round = |&block: &Id| structure.inside(block).header == header && flow.dominates(block, latch);
-        let mut tests: Vec<Id> = module.predecessors(exit).into_iter().filter(runs_every_round).collect();
-        tests.sort_unstable_by(|&a, &b| flow.dominates(b, a).cmp(&flow.dominates(a, b)));
-        let counted = |block| Some((module.terminator(block), count_rounds(module, header, latch, block)?));
-        let (test, rounds) = tests.into_iter().take(4).find_map(counted)?;
-
         let continues = if target == header { Default::default() } else { module.predecessors(target) };
-        let blocks: Vec<Id> = onward.iter().copied().take_while(|&block| block != exit).collect();
-        let code = || blocks.iter().flat_map(|&block| module.children(block)).filter(|&inst| !module.is_debug(inst));
         // From inside a switch, a branch cannot leave a second switch around it.
         if continues.iter().any(|&from| structure.inside(from).breakable != header)
             || module.continue_target(exit).is_some()
             || (module.predecessors(exit).len() > 1
-                && escaping_uses(module, &blocks).iter().any(|&(value, _)| module.holds_resource(module.ty(value))))
+                && escaping_uses(module, blocks).iter().any(|&(value, _)| module.holds_resource(module.ty(value))))
         {
             return None;
         }
-        let growth = 1 + code().count() * rounds;
         let is_plain = |&from: &Id| structure.inside(from).header == header && module.successors(from).count() == 1;
         let has_continue = continues.len() > 1 || !continues.iter().all(is_plain);
         let has_room = blocks.iter().all(|&block| structure.inside(block).depth + 1 < limits::CONTROL_FLOW_DEPTH);
-        has_room.then_some(Self { blocks, test, rounds, has_continue, growth })
+        has_room.then(|| Self { blocks: blocks.to_vec(), test, rounds, has_continue })
     }
 
-    fn apply(mut self, module: &mut Module) {
+    pub(super) fn apply(mut self, module: &mut Module) {
         let header = self.blocks[0];
         let after = module.next(header);
         module.split_loop_header(header);
@@ -176,7 +116,7 @@ fn decide(module: &mut Module, test: Id, exit: Id, leaves: bool) {
 }
 
 /// Each use outside `blocks` of a value defined in them, but for the entries of phis on the edges that leave them.
-fn escaping_uses(module: &Module, blocks: &[Id]) -> Vec<(Id, Use)> {
+pub(super) fn escaping_uses(module: &Module, blocks: &[Id]) -> Vec<(Id, Use)> {
     let inside: IdSet = blocks.iter().copied().collect();
     let values = blocks.iter().flat_map(|&block| module.children(block));
     let uses = values.flat_map(|value| module.uses(value).map(move |found| (value, found)));
@@ -198,45 +138,4 @@ fn route_through_exit_phis(module: &mut Module, header: Id, blocks: &[Id], exit:
         });
         module.set_arg(user, index, phi);
     }
-}
-
-/// How often the branch of `block` stays in the loop before it leaves, found by running the loop on constants.
-fn count_rounds(module: &mut Module, header: Id, latch: Id, block: Id) -> Option<usize> {
-    let (test, exit) = (module.terminator(block), module.merge_block(header)?);
-    let entries = |is_latch| -> Vec<(Id, Id)> {
-        let entry = |phi| Some((phi, module.incoming(phi).find(|&(_, from)| (from == latch) == is_latch)?.0));
-        module.phis(header).filter_map(entry).collect()
-    };
-    let (starts, steps) = (entries(false), entries(true));
-    let mut known = advance(module, &starts, IdMap::default());
-    for round in 0..=MOST_ROUNDS {
-        let condition = evaluate(module, module.arg(test, 0), &mut known, &mut { MOST_STEPS })?;
-        if dead_branches::taken_target(module, test, condition)? == exit {
-            return Some(round);
-        }
-        known = advance(module, &steps, known);
-    }
-    None
-}
-
-/// The constants that the phis take from their `entries`.
-fn advance(module: &mut Module, entries: &[(Id, Id)], mut known: IdMap<Id>) -> IdMap<Id> {
-    let next = |&(phi, value)| Some((phi, evaluate(module, value, &mut known, &mut { MOST_STEPS })?));
-    entries.iter().filter_map(next).collect()
-}
-
-fn evaluate(module: &mut Module, value: Id, known: &mut IdMap<Id>, steps: &mut u32) -> Option<Id> {
-    if let Some(constant) = known.get(&value).copied().or(module.is_constant(value).then_some(value)) {
-        return Some(constant);
-    }
-    *steps = steps.checked_sub(1)?;
-    if module.op(value) == Op::Phi || !matches!(module.effect(value), Effect::Pure | Effect::Trapping) {
-        return None;
-    }
-    let operands: Vec<Id> = module.args(value).skip(usize::from(module.op(value).is_extended())).collect();
-    for operand in operands {
-        let constant = evaluate(module, operand, known, steps)?;
-        known.insert(operand, constant);
-    }
-    combine::fold(module, value, &|operand| known.get(&operand).copied())
 }
