@@ -130,6 +130,7 @@ impl Module {
         for phi in self.phis(to).collect::<SmallVec<[Id; 8]>>() {
             let undef = self.undef(self.ty(phi));
             self.push_operands(phi, &[Ref(undef), Ref(from)]);
+            self.forget_uniformity(phi);
         }
     }
 

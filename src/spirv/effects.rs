@@ -4,6 +4,7 @@
 //! extension files under the same heading, so an extension's instruction is either listed here or taken to write.
 
 use super::prelude::*;
+use super::qualifiers::Qualifier;
 use crate::analysis::Effect;
 
 impl Module {
@@ -77,7 +78,7 @@ impl Module {
 
     /// Such a load brings in the writes of other invocations, for later loads too.
     fn makes_memory_visible(&self, load: Id) -> bool {
-        self.literal(load, 1).unwrap_or(0) & MemoryAccess::MakePointerVisible != 0
+        self.memory_operands(load) & MemoryAccess::MakePointerVisible != 0
     }
 
     fn image_effect(&self, inst: Id) -> Effect {
@@ -87,7 +88,7 @@ impl Module {
                 Some(mask) if mask & (ImageOperands::VolatileTexel | ImageOperands::MakeTexelVisible) != 0 => {
                     Effect::Writes
                 }
-                _ if self.is_volatile_pointer(self.arg(self.arg(inst, 0), 0)) => Effect::Writes,
+                _ if self.may_have_texels(self.arg(inst, 0), Qualifier::Volatile) => Effect::Writes,
                 _ => Effect::Reads,
             },
             // A sampled image cannot change during the shader, but its descriptor may be unbound behind a branch.

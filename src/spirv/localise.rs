@@ -36,6 +36,7 @@ pub(super) fn function(module: &mut Module, function: Id) {
                 let key = (value, module.parent(inst));
                 let copy = copies.get(&key).copied().filter(|&copy| module.precedes(copy, inst)).unwrap_or_else(|| {
                     let copy = module.duplicate(value, At::Before(inst));
+                    module.forget_uniformity(copy);
                     pending.push(copy);
                     originals.push(value);
                     copy

@@ -1,7 +1,7 @@
 //! Which memory a load or store touches, and what else may touch it.
 
 use super::module::Use;
-use super::path::{Path, Step};
+use super::path::{Path, Step, follow};
 use super::prelude::*;
 use crate::analysis::Effect;
 
@@ -60,6 +60,7 @@ impl Regions {
             // Under the Vulkan memory model, a load that is not private is ordered with the accesses around it.
             Effect::Reads if op == Op::Load && !module.is_plain_access(inst) => Touch::Anything,
             Effect::Reads => Touch::ReadsAnything,
+            Effect::Convergent if module.is_subgroup_operation(inst) => Touch::Anything,
             Effect::Pure | Effect::Trapping | Effect::Convergent => Touch::Nothing,
         }
     }
@@ -90,13 +91,34 @@ impl Path {
         self.root != other.root
             || self.descriptor(module) != other.descriptor(module)
             || !self.steps.iter().zip(&other.steps).any(differ)
+            || self.may_pass_end(module)
+            || other.may_pass_end(module)
     }
 
-    /// The indices that choose from an array of buffers. Different ones may choose the same buffer.
-    fn descriptor(&self, module: &Module) -> &[Step] {
+    /// Whether an index may lead out of its array and on to another part of an explicitly laid out block.
+    fn may_pass_end(&self, module: &Module) -> bool {
+        let has_layout =
+            matches!(module.storage_class(self.root), Some(StorageClass::Uniform | StorageClass::StorageBuffer))
+                || module.holds_block(self.root);
+        let mut ty = module.pointee(self.root);
+        let descriptors = self.descriptor(module).len();
+        let passes = |(depth, &step): (usize, &Step)| {
+            let outer = ty;
+            ty = follow(module, outer, &[step]);
+            let is_inside = matches!(step, Step::Constant(index) if Some(index) < module.member_count(outer));
+            depth >= descriptors && module.op(outer) == Op::TypeArray && !is_inside
+        };
+        has_layout && self.steps.iter().enumerate().any(passes)
+    }
+
+    /// The indices that choose from an array of buffers or images. Different ones may choose the same resource.
+    pub(crate) fn descriptor(&self, module: &Module) -> &[Step] {
         let mut ty = module.pointee(self.root);
         let mut depth = 0;
-        if matches!(module.storage_class(self.root), Some(StorageClass::Uniform | StorageClass::StorageBuffer)) {
+        if matches!(
+            module.storage_class(self.root),
+            Some(StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant)
+        ) {
             while depth < self.steps.len() && matches!(module.op(ty), Op::TypeArray | Op::TypeRuntimeArray) {
                 (ty, depth) = (module.arg(ty, 0), depth + 1);
             }
@@ -120,12 +142,28 @@ pub(crate) struct Accesses {
 impl Module {
     /// Whether it is a load or store whose memory operands ask for nothing that other invocations could notice.
     pub(crate) fn is_plain_access(&self, inst: Id) -> bool {
-        let mask = match self.op(inst) {
-            Op::Load => self.literal(inst, 1),
-            Op::Store => self.literal(inst, 2),
-            _ => return false,
-        };
-        mask.unwrap_or(0) & !(MemoryAccess::Aligned | MemoryAccess::Nontemporal) == 0 && !self.is_opaque(inst)
+        matches!(self.op(inst), Op::Load | Op::Store)
+            && self.memory_operands(inst) & !(MemoryAccess::Aligned | MemoryAccess::Nontemporal) == 0
+            && !self.is_opaque(inst)
+    }
+
+    /// The mask of a load or store.
+    pub(crate) fn memory_operands(&self, access: Id) -> u32 {
+        self.literal(access, self.mask_position(access)).unwrap_or(0)
+    }
+
+    fn mask_position(&self, access: Id) -> usize {
+        if self.op(access) == Op::Load { 1 } else { 2 }
+    }
+
+    /// Says whether the load or store lacked the `Volatile` operand.
+    pub(crate) fn make_volatile(&mut self, access: Id) -> bool {
+        let (mask, position) = (self.memory_operands(access), self.mask_position(access));
+        if self.operands(access).len() == position {
+            self.push_operands(access, &[Literal(0)]);
+        }
+        self.set_operand(access, position, Literal(mask | MemoryAccess::Volatile));
+        mask & MemoryAccess::Volatile == 0
     }
 
     /// The accesses to a variable, unless its address escapes to anything but plain loads and stores.

@@ -43,7 +43,7 @@ impl Path {
     }
 
     pub(crate) fn dynamic_indices(&self) -> impl Iterator<Item = Id> {
-        self.steps.iter().filter_map(|step| if let Step::Dynamic(index) = step { Some(*index) } else { None })
+        dynamic_indices(&self.steps)
     }
 
     /// The type that it leads to.
@@ -77,6 +77,10 @@ impl Path {
         let operands: Operands = std::iter::once(self.root).chain(indices).map(Ref).collect();
         module.insert(at, Op::AccessChain, ty, &operands)
     }
+}
+
+pub(crate) fn dynamic_indices(steps: &[Step]) -> impl Iterator<Item = Id> {
+    steps.iter().filter_map(|step| if let Step::Dynamic(index) = step { Some(*index) } else { None })
 }
 
 /// The type that `steps` lead to from `ty`, or `Id::NONE` if they cannot be taken, as a dynamic one into a struct.

@@ -82,6 +82,7 @@ impl Repair<'_> {
         } else {
             self.reload(value, position)
         };
+        self.module.forget_uniformity(copy);
         self.pending.extend(broken_uses(self.module, self.flow, copy));
         self.stand_ins.insert((value, block), copy);
         copy

@@ -3,25 +3,6 @@
 use super::prelude::*;
 
 impl Module {
-    /// Whether an `OpLoad` or `OpStore` must happen exactly as written.
-    pub(crate) fn is_volatile_access(&self, access: Id) -> bool {
-        let mask = self.literal(access, if self.op(access) == Op::Load { 1 } else { 2 }).unwrap_or(0);
-        mask & MemoryAccess::Volatile != 0 || self.is_volatile_pointer(self.arg(access, 0))
-    }
-
-    /// Whether the variable behind the pointer, or any member of its block, is volatile.
-    pub(crate) fn is_volatile_pointer(&self, pointer: Id) -> bool {
-        let root = self.pointer_root(pointer);
-        self.has_decoration(root, Decoration::Volatile) || self.has_volatile_member(self.pointee(root))
-    }
-
-    /// Whether the shader expects to see the variable, or a member at any depth, change without a barrier.
-    pub(crate) fn is_coherent(&self, variable: Id) -> bool {
-        let has_coherent_member = |part| self.decorated_members(part, Decoration::Coherent).next().is_some();
-        self.has_decoration(variable, Decoration::Coherent)
-            || self.any_part(self.pointee(variable), has_coherent_member)
-    }
-
     /// Whether the variable holds a `Block`, or an array of them.
     pub(crate) fn holds_block(&self, variable: Id) -> bool {
         self.has_decoration(self.innermost_element(self.pointee(variable)), Decoration::Block)
@@ -53,24 +34,5 @@ impl Module {
             }
             _ => false,
         }
-    }
-
-    /// Whether a member at any depth of the type is decorated `Volatile`.
-    pub(crate) fn has_volatile_member(&self, ty: Id) -> bool {
-        self.input.volatile_types.contains(&ty)
-    }
-
-    /// Finds once what [`Module::has_volatile_member`] is asked for every load.
-    pub(super) fn find_volatile_types(&self) -> IdSet {
-        let mut found = IdSet::default();
-        for ty in self.section(Section::Globals) {
-            if matches!(self.op(ty), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)
-                && (self.args(ty).any(|member| found.contains(&member))
-                    || self.decorated_members(ty, Decoration::Volatile).next().is_some())
-            {
-                found.insert(ty);
-            }
-        }
-        found
     }
 }

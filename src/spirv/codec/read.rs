@@ -4,6 +4,7 @@ use super::binary::{Binary, RawInstruction, words_of};
 use super::fields::{self, Field};
 use crate::spirv::module::{Input, Origin};
 use crate::spirv::prelude::*;
+use crate::spirv::qualifiers::Qualifier;
 
 impl Module {
     /// Reads a module, and checks all that passes rely on. [`Module::verify`] adds the rules of structured control flow.
@@ -12,7 +13,7 @@ impl Module {
         let mut module = build(&words)?;
         (module.input.words, module.input.big_endian) = (words, big_endian);
         module.expand_decoration_groups()?;
-        module.input.volatile_types = module.find_volatile_types();
+        module.input.qualified = Qualifier::ALL.map(|qualifier| module.find_qualified(qualifier));
         module.input.foreign_types = module.find_foreign_types();
         for global in module.section(Section::Globals).collect::<Vec<_>>() {
             let is_placeholder =

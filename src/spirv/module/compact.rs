@@ -53,7 +53,8 @@ impl Module {
         self.interned =
             interned.map(|((op, ty, key), id)| ((op, new(ty), key.iter().map(renamed).collect()), new(id))).collect();
         self.input.opaque.iter_mut().for_each(|(inst, _)| *inst = new(*inst));
-        for set in [&mut self.input.frozen, &mut self.input.volatile_types, &mut self.input.foreign_types] {
+        let qualified = self.input.qualified.iter_mut().map(|qualified| &mut qualified.types);
+        for set in qualified.chain([&mut self.input.frozen, &mut self.input.foreign_types]) {
             *set = set.iter().filter_map(|&id| new(id).some()).collect();
         }
     }

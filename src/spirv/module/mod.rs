@@ -21,6 +21,7 @@ pub(crate) use lists::At;
 pub(crate) use uses::Use;
 
 use super::grammar::{Capability, Op};
+use super::qualifiers::Qualified;
 use super::strings::decode_string;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -205,8 +206,8 @@ pub(super) struct Input {
     pub(super) opaque: Vec<(Id, String)>,
     /// The functions that hold such instructions.
     pub(super) frozen: IdSet,
-    /// The types with a volatile member at any depth.
-    pub(super) volatile_types: IdSet,
+    /// For each qualifier.
+    pub(super) qualified: [Qualified; 2],
     /// The types that passes have no model of.
     pub(super) foreign_types: IdSet,
 }

@@ -1,7 +1,8 @@
 //! `--eliminate-dead-code-aggressive`: removes all that no side effect depends on.
 //!
 //! Everything is dead until shown to be needed. That includes selections, loops, and the stores to a variable that no
-//! other shader can see. Loops are taken to end, as Vulkan and OpenGL require.
+//! other shader can see. Loops are taken to end, as Vulkan and OpenGL require, but one that waits for another
+//! invocation's write stays.
 
 use super::{Context, dead_functions, dead_variables};
 use crate::spirv::prelude::*;
@@ -19,13 +20,21 @@ pub(super) fn remove_code(module: &mut Module) -> bool {
         construct_of: vec![Id::NONE; module.id_count()],
         dependents: IdMap::default(),
         pending: Vec::new(),
+        watching: Vec::new(),
     };
     module.functions().for_each(|function| marks.find_roots(function));
-    let live = marks.propagate();
+    // A global that another global names, as an initialiser for one, may be read through that.
+    let globals = module.section(Section::Globals).filter(|&global| !module.is_debug(global));
+    let named = globals.flat_map(|global| module.args(global));
+    named.filter(|&id| module.op(id).is_variable()).for_each(|id| marks.mark(id));
+    marks.propagate();
+    marks.keep_waiting_loops();
+    let live = marks.live;
     module.edit_functions(|module, function| sweep(module, function, &live)) || pruned
 }
 
 /// A construct is live when its merge instruction is.
+#[derive(Clone)]
 struct Marks<'a> {
     module: &'a Module,
     live: Vec<bool>,
@@ -34,6 +43,8 @@ struct Marks<'a> {
     /// What becomes live with an instruction: a variable's stores, and the conditional branches directly in a construct.
     dependents: IdMap<Vec<Id>>,
     pending: Vec<Id>,
+    /// The reads in loops that may see another invocation's write, each with the merge instruction of its loop.
+    watching: Vec<(Id, Id)>,
 }
 
 impl Marks<'_> {
@@ -55,7 +66,9 @@ impl Marks<'_> {
             if let Some(merge) = module.merge_instruction(block) {
                 self.construct_of[merge.index()] = module.last_open(structure.around(block).header);
             }
+            let around = module.merge_instruction(structure.of_code_in(block).loop_header);
             for inst in module.children(block) {
+                self.watching.extend(around.filter(|_| module.may_see_others_write(inst)).map(|it| (inst, it)));
                 match self.needed_with(inst, construct) {
                     Some(Id::NONE) => self.mark(inst),
                     Some(owner) => self.dependents.entry(owner).or_default().push(inst),
@@ -87,14 +100,8 @@ impl Marks<'_> {
         }
     }
 
-    fn propagate(mut self) -> Vec<bool> {
+    fn propagate(&mut self) {
         let module = self.module;
-        // A global that another global names, as an initialiser for one, may be read through that.
-        let globals = module.section(Section::Globals).filter(|&global| !module.is_debug(global));
-        globals
-            .flat_map(|global| module.args(global))
-            .filter(|&id| module.op(id).is_variable())
-            .for_each(|id| self.mark(id));
         while let Some(inst) = self.pending.pop() {
             self.dependents.remove(&inst).into_iter().flatten().for_each(|dependent| self.mark(dependent));
             let Some(block) = module.block_of(inst) else { continue };
@@ -111,7 +118,20 @@ impl Marks<'_> {
                 }
             }
         }
-        self.live
+    }
+
+    /// A loop waits if its exit depends on a watching read. Supposing that each such loop were needed shows which do.
+    fn keep_waiting_loops(&mut self) {
+        let mut watching = std::mem::take(&mut self.watching);
+        watching.retain(|(read, _)| !self.live[read.index()]);
+        if watching.is_empty() {
+            return;
+        }
+        let mut supposed = self.clone();
+        watching.iter().for_each(|&(_, around)| supposed.mark(around));
+        supposed.propagate();
+        watching.iter().filter(|(read, _)| supposed.live[read.index()]).for_each(|&(read, _)| self.mark(read));
+        self.propagate();
     }
 
     /// Every branch that leaves a live construct, or goes to its next round, decides what runs.

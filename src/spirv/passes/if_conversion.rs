@@ -43,6 +43,7 @@ fn convert(module: &mut Module, header: Id) -> Option<()> {
         // The branch may be what kept it from wrapping.
         module.remove_decoration(inst, Decoration::NoSignedWrap);
         module.remove_decoration(inst, Decoration::NoUnsignedWrap);
+        module.forget_uniformity(inst);
     }
     let from_then = arms[0].blocks.last().copied().unwrap_or(header);
     for phi in module.phis(merge).collect::<Vec<_>>() {

@@ -1,6 +1,7 @@
 //! `--merge-blocks`: joins blocks that always run one after the other, and skips empty ones.
 //!
 //! Code that sees other lanes never crosses into a merge block, where lanes that left at different times meet again.
+//! Where the shader can tell which lanes run together, no code at all leaves a loop that way.
 
 use crate::analysis::Effect;
 use crate::spirv::prelude::*;
@@ -31,13 +32,16 @@ struct Merger<'a> {
     /// The graph before any edit, which gives each block its index in `roles`.
     flow: Flow,
     roles: Vec<Role>,
+    observes_reconvergence: bool,
 }
 
 impl<'a> Merger<'a> {
     fn new(module: &'a mut Module, function: Id) -> Self {
         let structure = Structure::new(module, function);
         let flow = structure.flow.clone();
-        let mut merger = Self { module, roles: vec![Role::default(); flow.blocks().len()], flow };
+        let observes_reconvergence = module.observes_reconvergence();
+        let mut merger =
+            Self { module, roles: vec![Role::default(); flow.blocks().len()], flow, observes_reconvergence };
         for &block in structure.flow.blocks() {
             let around = merger.module.last_open(structure.around(block).header);
             merger.set_role(block, Role { around, ..merger.role(block) });
@@ -155,11 +159,15 @@ impl<'a> Merger<'a> {
             // A callee may end the invocation, which a continue construct must not.
             return is_direct && module.children(block).all(|inst| module.op(inst) != Op::FunctionCall);
         }
-        let ignores_other_lanes = |inst| match module.effect(inst) {
-            Effect::Writes => matches!(module.op(inst), Op::Store | Op::Branch) || module.is_debug(inst),
+        let may_cross = |inst| match module.effect(inst) {
+            _ if module.op(inst) == Op::Branch || module.is_debug(inst) => true,
+            _ if module.op(construct) == Op::LoopMerge => {
+                !self.observes_reconvergence && module.ignores_other_lanes(inst)
+            }
+            Effect::Writes => module.op(inst) == Op::Store,
             effect => effect != Effect::Convergent,
         };
-        (is_direct || module.op(branch) != Op::Switch) && module.children(block).all(ignores_other_lanes)
+        (is_direct || module.op(branch) != Op::Switch) && module.children(block).all(may_cross)
     }
 
     fn absorb_successor(&mut self, block: Id) {

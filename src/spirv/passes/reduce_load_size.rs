@@ -45,6 +45,7 @@ fn load_instead(module: &mut Module, load: Id, extract: Id) {
     let chain = module.insert(At::Before(load), Op::AccessChain, pointer_type, &operands);
     module.define(extract, Op::Load, ty, &[Ref(chain)]);
     module.move_to(extract, At::Before(load));
+    module.forget_uniformity(extract);
     module.inherit_decoration(pointer, chain, Decoration::NonUniform);
     module.inherit_decoration(load, extract, Decoration::NonUniform);
 }

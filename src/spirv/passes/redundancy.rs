@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::analysis::Effect;
 use crate::spirv::memory::{Region, Regions, Touch};
 use crate::spirv::module::Use;
+use crate::spirv::path::Path;
 use crate::spirv::prelude::*;
 
 /// Instructions with equal keys give equal values.
@@ -55,6 +56,8 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
 fn key_of(module: &Module, regions: &mut Regions, inst: Id) -> Option<Key> {
     let op = module.op(inst);
     let is_tied_to_block = match module.effect(inst) {
+        // Its index may be uniform only here.
+        Effect::Trapping if op.is_access_chain() => Path::of(module, inst).chooses_descriptor(module),
         Effect::Pure | Effect::Trapping if op.has_result() => matches!(op, Op::Phi | Op::SampledImage),
         Effect::Reads if matches!(regions.touch(module, inst), Touch::Load(Region::Constant, _)) => false,
         Effect::Convergent if takes_derivatives(op) => true,

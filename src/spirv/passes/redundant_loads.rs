@@ -41,6 +41,8 @@ pub(super) fn run(module: &mut Module, function: Id) -> bool {
             // An index may have been a load that is replaced by now.
             let place = |module: &Module| Path::of(module, module.arg(inst, 0));
             match touch {
+                // Value numbering shares descriptors, and knows where that is safe.
+                Touch::Load(Region::Constant, _) if module.is_handle_type(module.ty(inst)) => {}
                 Touch::Load(region, _) => changed |= walk.load(module, inst, region, place(module)),
                 Touch::Store(region, _) => changed |= walk.store(module, inst, region, place(module)),
                 touch => reach_of(&touch).into_iter().for_each(|reach| walk.writes_to(reach).push((block, None))),
@@ -123,7 +125,12 @@ impl Walk<'_> {
         let contents = self.contents.get_mut(outer)?;
         while contents.pop_if(|old| !self.flow.dominates(old.block, self.block)).is_some() {}
         let is_in_reach = |it: &&Content| it.loop_exit.is_none_or(|exit| !self.flow.dominates(exit, self.block));
-        let &Content { value, is_loaded, region_writes, general_writes, .. } = contents.last().filter(is_in_reach)?;
+        let &Content { value, is_loaded, region_writes, general_writes, loop_exit, .. } =
+            contents.last().filter(is_in_reach)?;
+        // A loop may be waiting for another invocation's write.
+        if loop_exit != self.loop_exit && module.storage_class(place.root) == Some(StorageClass::Workgroup) {
+            return None;
+        }
         if region.is_exposed() && self.writes_to(None).len() != general_writes {
             return None;
         }

@@ -6,7 +6,7 @@ use super::loops::CountedLoop;
 use super::origin::{Origin, Origins};
 use super::timeline::Timeline;
 use super::{Accesses, Read};
-use crate::spirv::path::{Path, Step, follow};
+use crate::spirv::path::{Path, Step, dynamic_indices, follow};
 use crate::spirv::prelude::*;
 use crate::spirv::retype;
 
@@ -44,14 +44,20 @@ pub(super) fn recognise(module: &Module, timeline: &Timeline, accesses: &Accesse
         .map(|&write| Part::of(module, timeline, &mut origins, write))
         .collect::<Option<Vec<_>>>()?;
     let origin = parts.iter().map(|part| Some(part.origin.clone())).reduce(|a, b| a?.join(b?))??;
-    let source = origin.path;
+    let source = &origin.path;
     let (local_type, source_type) = (module.pointee(accesses.variable), source.target(module));
     parts.sort_by(|a, b| a.members.cmp(&b.members));
     let is_whole_copy = module.op(source.root) == Op::Variable
         && source.root != accesses.variable
         && retype::same_shape(module, local_type, source_type)
         && covers(module, local_type, &parts, 0);
-    if !is_whole_copy || !accesses.reads.iter().all(|read| can_redirect(module, read, local_type, &source)) {
+    if !is_whole_copy || !accesses.reads.iter().all(|read| can_redirect(module, read, local_type, source)) {
+        return None;
+    }
+
+    // A local that holds resources is illegal, and using one asks the same of its index as the descriptor does.
+    let is_safe = |read| keeps_indices_uniform(module, timeline, &origin, read);
+    if !module.is_handle_type(local_type) && !accesses.reads.iter().all(is_safe) {
         return None;
     }
 
@@ -66,7 +72,22 @@ pub(super) fn recognise(module: &Module, timeline: &Timeline, accesses: &Accesse
     let starts: Vec<Id> = parts.iter().map(|part| part.start).collect();
     let at = flow.place(module, &starts, &source.dynamic_indices().collect::<Vec<_>>())?;
     let is_stable = timeline.is_stable(module, source.root, origin.since, reads.into_iter());
-    is_stable.then_some(LocalCopy { source, at, non_uniform: origin.non_uniform })
+    is_stable.then_some(LocalCopy { source: source.clone(), at, non_uniform: origin.non_uniform })
+}
+
+/// A local takes any index, but an array of push constants or of buffers needs one that is the same in all lanes.
+fn keeps_indices_uniform(module: &Module, timeline: &Timeline, origin: &Origin, read: &Read) -> bool {
+    let source = &origin.path;
+    let is_uniform = |index| module.is_uniform_in(&timeline.structure, index, module.parent(read.inst));
+    let source_stays_uniform =
+        || !timeline.may_reconverge(origin.since, read.inst) || source.dynamic_indices().all(is_uniform);
+    let whole = Path { root: source.root, steps: source.steps.iter().chain(&read.steps).copied().collect() };
+    if module.storage_class(source.root) == Some(StorageClass::PushConstant) {
+        return source_stays_uniform() && dynamic_indices(&read.steps).all(is_uniform);
+    }
+    // Even a uniform index into buffers needs a feature that the shader may not have asked for.
+    dynamic_indices(whole.descriptor(module).get(source.steps.len()..).unwrap_or_default()).next().is_none()
+        && (origin.non_uniform || !source.chooses_descriptor(module) || source_stays_uniform())
 }
 
 /// Which members of a composite a write fills.

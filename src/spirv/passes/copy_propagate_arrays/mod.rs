@@ -3,7 +3,7 @@
 //! The stores to the local must fill all of it from the matching parts of one source, before any read, and nothing
 //! that could change the source may come between the copy and a read. One store may do the filling, or one for each
 //! member, or counted loops. A constant table that is indexed at run time moves to a `Private` variable. A candidate is
-//! checked in full before anything changes.
+//! checked in full before anything changes. No descriptor or push constant gets an index that may differ between lanes.
 
 mod copy;
 mod loops;

@@ -33,7 +33,8 @@ impl<'a> Origins<'a> {
     fn of_access(&self, access: Id, pointer: Id) -> Origin {
         let path = Path::of(self.module, pointer);
         let is_marked = |id| self.module.has_decoration(id, Decoration::NonUniform);
-        let non_uniform = [access, pointer].into_iter().chain(path.dynamic_indices()).any(is_marked);
+        let chains = std::iter::successors(Some(pointer), |&it| (it != path.root).then(|| self.module.arg(it, 0)));
+        let non_uniform = chains.chain([access]).chain(path.dynamic_indices()).any(is_marked);
         Origin { path, since: self.timeline.time(access), non_uniform }
     }
 

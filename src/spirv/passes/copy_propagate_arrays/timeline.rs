@@ -18,8 +18,10 @@ pub(super) struct Timeline {
     writes: IdMap<Vec<Time>>,
     /// The writes through pointers whose variable is not known.
     stray_writes: Vec<Time>,
-    /// Calls, barriers, atomics and all else that may change, or reveal changes to, any global.
+    /// Calls, barriers, atomics, subgroup operations and all else that may change, or reveal changes to, any global.
     effects: Vec<Time>,
+    /// The merge blocks of loops.
+    loop_exits: Vec<Time>,
 }
 
 impl Timeline {
@@ -30,11 +32,14 @@ impl Timeline {
             .reverse_postorder()
             .flat_map(|block| std::iter::once(block).chain(module.children(block)))
             .collect();
-        let (times, writes, stray_writes, effects) = Default::default();
-        let mut timeline = Self { structure, flow, times, writes, stray_writes, effects };
+        let (times, writes, stray_writes, effects, loop_exits) = Default::default();
+        let mut timeline = Self { structure, flow, times, writes, stray_writes, effects, loop_exits };
         for (inst, time) in code.into_iter().zip(1..) {
             timeline.record(module, inst, time);
         }
+        let loops = module.blocks(function).filter(|&block| module.continue_target(block).is_some());
+        timeline.loop_exits = loops.filter_map(|header| Some(timeline.time(module.merge_block(header)?))).collect();
+        timeline.loop_exits.sort_unstable();
         timeline
     }
 
@@ -42,6 +47,9 @@ impl Timeline {
         let op = module.op(inst);
         if matches!(op, Op::Label | Op::Load | Op::Store | Op::CopyMemory | Op::ImageTexelPointer | Op::ExtInst) {
             self.times.insert(inst, time);
+        }
+        if module.is_subgroup_operation(inst) {
+            self.effects.push(time);
         }
         if op.class() == Class::ControlFlow || module.is_debug(inst) || module.effect(inst) != Effect::Writes {
             return;
@@ -75,11 +83,15 @@ impl Timeline {
             return false;
         };
         let end = reads.map(|read| self.last_chance(module, start, read)).max().unwrap_or(start);
-        let is_clear =
-            |times: &[Time]| times.get(times.partition_point(|&time| time <= start)).is_none_or(|&time| time >= end);
+        let is_clear = |times: &[Time]| has_none_between(times, start, end);
         is_clear(self.writes.get(&memory).map_or(&[], Vec::as_slice))
             && is_clear(&self.stray_writes)
             && (!module.is_global(root) || is_clear(&self.effects))
+    }
+
+    /// Whether lanes that were apart at `start` may have met again at `read`, which it dominates.
+    pub(super) fn may_reconverge(&self, start: Time, read: Id) -> bool {
+        !has_none_between(&self.loop_exits, start, self.time(read))
     }
 
     /// The time from which a write can no longer come between `start` and `read`.
@@ -92,6 +104,10 @@ impl Timeline {
         }
         end
     }
+}
+
+fn has_none_between(times: &[Time], start: Time, end: Time) -> bool {
+    times.get(times.partition_point(|&time| time <= start)).is_none_or(|&time| time >= end)
 }
 
 /// A key that is equal for pointers that may overlap, if anything is known about this one.

@@ -209,7 +209,10 @@ impl Inliner<'_, '_> {
             Op::Variable | Op::UntypedVariableKHR => {
                 // The initialiser must run on each call, not once in the caller.
                 let index = if op == Op::Variable { 1 } else { 2 };
-                if let Some(initial) = module.arg(copy, index).some() {
+                // Without one, the last round's value would seem to be needed, and take registers all through the loop.
+                let is_stale = frame.surroundings.in_loop && self.context.combine.strong;
+                let initial = module.arg(copy, index).some();
+                if let Some(initial) = initial.or_else(|| is_stale.then(|| undefined_content(module, copy))?) {
                     module.truncate_operands(copy, index);
                     let store = module.insert(At::End(cursor.block), Op::Store, Id::NONE, &[Ref(copy), Ref(initial)]);
                     module.set_location(store, location);
@@ -238,4 +241,13 @@ impl Inliner<'_, '_> {
             None => self.module.undef(self.module.ty(frame.call)),
         }
     }
+}
+
+/// Later passes of a pipeline remove every store of it.
+fn undefined_content(module: &mut Module, variable: Id) -> Option<Id> {
+    let ty = module.pointee(variable).some()?;
+    let is_special =
+        |part| module.is_resource_type(part) || module.is_storage_only(part) || module.op(part) == Op::TypePointer;
+    let has_undef = !module.is_foreign_type(ty) && !module.any_part(ty, is_special);
+    (has_undef && !module.is_volatile_pointer(variable)).then(|| module.undef(ty))
 }

@@ -6,6 +6,7 @@
 
 mod call_graph;
 mod expand;
+mod parameters;
 mod scopes;
 mod template;
 
@@ -20,17 +21,11 @@ pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Er
     if module.functions().nth(1).is_none() {
         return Ok(false);
     }
+    let changed = parameters::hand_on_qualifiers(module);
     let graph = CallGraph::new(module, &pending);
     let mut seen: IdSet = pending.iter().copied().collect();
-    let mut inliner = Inliner {
-        module,
-        context,
-        graph,
-        templates: Templates::default(),
-        copies: Vec::new(),
-        added: 0,
-        changed: false,
-    };
+    let mut inliner =
+        Inliner { module, context, graph, templates: Templates::default(), copies: Vec::new(), added: 0, changed };
     let mut next = 0;
     while let Some(&function) = pending.get(next) {
         if inliner.module.is_editable(function) {

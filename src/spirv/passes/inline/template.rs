@@ -12,16 +12,21 @@ use crate::spirv::prelude::*;
 pub(super) struct Surroundings {
     pub(super) depth: u32,
     pub(super) in_continue: bool,
+    pub(super) in_loop: bool,
 }
 
 impl Surroundings {
     pub(super) fn of(structure: &Structure, block: Id) -> Self {
         let nest = structure.of_code_in(block);
-        Self { depth: nest.depth, in_continue: nest.continuing != Id::NONE }
+        Self { depth: nest.depth, in_continue: nest.continuing != Id::NONE, in_loop: nest.loop_header != Id::NONE }
     }
 
     pub(super) fn within(self, outer: Self) -> Self {
-        Self { depth: self.depth + outer.depth, in_continue: self.in_continue || outer.in_continue }
+        Self {
+            depth: self.depth + outer.depth,
+            in_continue: self.in_continue || outer.in_continue,
+            in_loop: self.in_loop || outer.in_loop,
+        }
     }
 }
 
