@@ -9,6 +9,7 @@ mod oracle;
 mod overflow_table;
 mod property;
 mod random;
+mod reach;
 mod reduce;
 mod regressions;
 #[allow(dead_code, reason = "only the patterns are read here")]

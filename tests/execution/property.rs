@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use crate::compare::{Original, Plan, optimise, text};
 use crate::machine::inputs::Temper;
 use crate::random::{self, FUNCTION, Target};
+use crate::reach::{Witness, witness};
 use crate::reduce::reduce;
 use crate::syntax::parse;
 
@@ -22,7 +23,7 @@ const TEMPERS: [Temper; 5] = [Temper::Extreme, Temper::Mixed, Temper::Extreme, T
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// A pass and its options.
-type Pass = (&'static str, &'static str);
+type Pass<'a> = (&'static str, &'a str);
 
 const EVERY_PASS: [Pass; 7] = [
     ("instcombine", ""),
@@ -45,7 +46,7 @@ fn fault<E: ToString>(kind: &'static str) -> impl Fn(E) -> Fault {
     move |detail| Fault { kind, detail: detail.to_string() }
 }
 
-fn target_of(seed: u64) -> Target {
+pub fn target_of(seed: u64) -> Target {
     if seed.is_multiple_of(2) { Target::Dxil } else { Target::Llvm }
 }
 
@@ -115,14 +116,14 @@ fn check_legal(module: &str, optimised: &str, pass: &str) -> Result<(), String> 
 }
 
 /// A function on which a pass shows a fault.
-struct Failure {
+struct Failure<'a> {
     seed: u64,
     module: String,
-    pass: Pass,
+    pass: Pass<'a>,
     fault: Fault,
 }
 
-impl Failure {
+impl Failure<'_> {
     /// The fault, the seed, and the smallest function that still shows it.
     fn describe(&self) -> String {
         let Self { seed, pass: (pass, options), fault: Fault { kind, .. }, .. } = *self;
@@ -159,7 +160,7 @@ fn watched<T>(seed: u64, work: impl FnOnce() -> T) -> T {
 }
 
 /// Checks each pass on one function, and returns the names of the rules that fired.
-fn check_seed(seed: u64, module: String, passes: &[Pass]) -> Result<Vec<&'static str>, Failure> {
+fn check_seed<'a>(seed: u64, module: String, passes: &[Pass<'a>]) -> Result<Vec<&'static str>, Failure<'a>> {
     let original = run_original(&module, seed).unwrap_or_else(|fault| panic!("seed {seed}: {fault:?}\n{module}"));
     let mut fired = Vec::new();
     for &pass in passes {
@@ -203,11 +204,45 @@ fn every_pass_keeps_the_meaning_of_random_functions() {
     check_seeds(chosen_seeds().unwrap_or(0..300), random::module, &EVERY_PASS);
 }
 
+/// The rules that no LLVM function makes fire, and why.
+const UNREACHABLE: &[(&str, &str)] = &[
+    ("usub-borrow-of-itself", CARRY_AS_NUMBER),
+    ("uadd-carry-of-zero", CARRY_AS_NUMBER),
+    ("usub-borrow-of-zero", CARRY_AS_NUMBER),
+    ("carry-as-number", CARRY_AS_NUMBER),
+    ("borrow-from-upper-word", CARRY_AS_NUMBER),
+    ("borrow-added-to-upper-word", CARRY_AS_NUMBER),
+    ("saturate-of-capped", MINIMUM_WITHOUT_NAN),
+    ("reversed-clamp-as-saturate", MINIMUM_WITHOUT_NAN),
+];
+const CARRY_AS_NUMBER: &str = "only SPIR-V gives a carry as a number";
+const MINIMUM_WITHOUT_NAN: &str = "only DXIL has a saturate, and its minimum is defined for NaN";
+
+/// What is wrong, if the rule fires on no function, or on one whose meaning changes.
+fn check_rule(name: &str) -> Result<(), String> {
+    match witness(name) {
+        None => Err(format!("{name} never fires")),
+        // These change rounding by design. The prover holds them to the real numbers.
+        Some(witness) if witness.options.contains("reassociate-floats") => Ok(()),
+        Some(Witness { seed, module, pass, options }) => {
+            check_seed(seed, module, &[(pass, &options)]).map(drop).map_err(|failure| failure.describe())
+        }
+    }
+}
+
+/// Instances as they come, near misses among them, reach most rules. The others get one that is searched for.
 #[test]
-fn instances_of_each_rule_keep_their_meaning() {
+fn every_rule_fires_and_keeps_the_meaning_of_its_instances() {
     let once_for_each_target = 0..2 * random::RULES.len() as u64;
     let fired = check_seeds(chosen_seeds().unwrap_or(once_for_each_target), random::module_for_rule, &[("O", "")]);
-    assert!(2 * fired.len() > shadefold::rules().len(), "the instances no longer reach most rules");
+    let mut left = shadefold::rules();
+    left.retain(|rule| !fired.contains(rule.name));
+    for (name, reason) in UNREACHABLE {
+        let index = left.iter().position(|rule| rule.name == *name);
+        left.remove(index.unwrap_or_else(|| panic!("{name} is gone or fires, although {reason}")));
+    }
+    let faults: Vec<String> = left.par_iter().filter_map(|rule| check_rule(rule.name).err()).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod dx_op;
 mod float;
 pub mod inputs;
 mod instructions;
-mod integer;
+pub mod integer;
 mod intrinsics;
 pub mod memory;
 pub mod trace;

@@ -3,7 +3,9 @@
 //! Every value is named after its type, as in `%i32.7`, and each type has parameters, which the reducer relies on.
 //! Every value is used, if only by a call that observes it.
 
+mod aimed;
 mod checks;
+mod conditions;
 mod control;
 mod expressions;
 mod memory;
@@ -15,6 +17,7 @@ use fastrand::Rng;
 
 use crate::machine::inputs::{edge_float, edge_integer};
 use crate::machine::value::{Kind, Lane};
+use crate::rules::Rule;
 
 pub use patterns::RULES;
 
@@ -79,6 +82,14 @@ pub fn module_for_rule(seed: u64, target: Target) -> String {
     starting_with(seed, target, |builder| {
         builder.statements_left = 0;
         (0..4).for_each(|_| builder.instance_of(&RULES[(seed / 2) as usize % RULES.len()]));
+    })
+}
+
+/// Like `module_for_rule`, but each instance is chosen to meet the rule's conditions.
+pub fn module_aimed_at(rule: &Rule, seed: u64, target: Target) -> String {
+    starting_with(seed, target, |builder| {
+        builder.statements_left = 0;
+        (0..3).for_each(|_| _ = builder.aimed_instance_of(rule));
     })
 }
 
@@ -284,6 +295,10 @@ impl Builder {
             let second = if self.one_in(4) { "undef".into() } else { self.constant(lane).text };
             return Term { ty, text: format!("<{lane} {}, {lane} {second}>", self.constant(lane)) };
         }
+        literal(ty, self.integer_bits(ty))
+    }
+
+    fn integer_bits(&mut self, ty: Ty) -> u64 {
         let bits = match (self.rng.choice(&self.constants).copied(), self.rng.u8(..10)) {
             (Some(old), 0..=3) => self.choose(&[
                 old,
@@ -299,7 +314,7 @@ impl Builder {
             _ => edge_integer(&mut self.rng, kind(ty).width()),
         };
         self.constants.push(bits);
-        literal(ty, bits)
+        bits
     }
 
     /// The text of a call, whose callee is declared on the way.

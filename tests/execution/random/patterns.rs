@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::conditions::Assignment;
 use super::expressions::PREDICATES;
 use super::{Builder, Target, Term, Ty, kind, literal, overload, real, truth_type};
 use crate::rules::{self, Class, Form, Rule, TypeVariable};
@@ -19,7 +20,7 @@ const FLOAT_OUTCOMES: &str = "false oeq ogt oge olt ole one ord uno ueq ugt uge 
 
 /// Operations that are a call on one target or both: the rules' name, the `dx.op` class and opcode, the intrinsic.
 #[rustfmt::skip]
-const CALLS: [(&str, &str, u64, &str); 27] = [
+const CALLS: [(&str, &str, u64, &str); 28] = [
     ("smax", "binary", 37, "smax"), ("smin", "binary", 38, "smin"), ("umax", "binary", 39, "umax"),
     ("umin", "binary", 40, "umin"), ("mad", "tertiary", 48, ""), ("reverse-bits", "unary", 30, "bitreverse"),
     ("count-bits", "unaryBits", 31, ""), ("first-bit-low", "unaryBits", 32, ""), ("first-bit-high", "unaryBits", 33, ""),
@@ -29,24 +30,40 @@ const CALLS: [(&str, &str, u64, &str); 27] = [
     ("round-even", "unary", 26, "rint"), ("floor", "unary", 27, "floor"), ("ceil", "unary", 28, "ceil"),
     ("round-to-zero", "unary", 29, "trunc"), ("fmax", "binary", 35, "maxnum"), ("fmin", "binary", 36, "minnum"),
     ("fmad", "tertiary", 46, ""), ("dot2", "dot2", 54, ""), ("dot3", "dot3", 55, ""),
+    ("dot4", "dot4", 56, ""),
 ];
 
-struct Instance<'r> {
-    types: Vec<Ty>,
-    bound: HashMap<&'r str, Term>,
+pub(super) struct Instance<'r> {
+    pub(super) types: Vec<Ty>,
+    pub(super) bound: HashMap<&'r str, Term>,
+    /// With one, the instance follows the pattern exactly. Without, it may be a near miss.
+    pub(super) assignment: Option<Assignment<'r>>,
+    /// A part of the pattern that has been written in another form.
+    pub(super) stand_in: Option<(&'r rules::Term, Term)>,
+}
+
+impl Instance<'_> {
+    pub(super) fn new(types: Vec<Ty>) -> Self {
+        Self { types, bound: HashMap::new(), assignment: None, stand_in: None }
+    }
 }
 
 impl Builder {
     /// Writes code in the shape of the rule's pattern, or as much of it as the target can hold.
     pub(super) fn instance_of(&mut self, rule: &Rule) {
-        let fitting = (0..40).map(|_| rule.types.iter().map(|&variable| self.type_for(variable)).collect::<Vec<Ty>>());
-        let Some(types) = { fitting }.find(|types| casts_fit(&rule.pattern, types)) else { return };
-        let made = self.term(&rule.pattern, &mut Instance { types, bound: HashMap::new() });
+        let Some(types) = self.types_for(rule) else { return };
+        let made = self.term(&rule.pattern, &mut Instance::new(types));
         // Some rules wait for a user that ignores bits.
         if let Some(made) = made.filter(|made| !kind(made.ty).is_float() && (rule.asks("demanded") || self.one_in(8))) {
             let mask = self.constant(made.ty);
             self.binary("and", &made, &mask);
         }
+    }
+
+    pub(super) fn types_for(&mut self, rule: &Rule) -> Option<Vec<Ty>> {
+        let mut drawn =
+            (0..40).map(|_| rule.types.iter().map(|&variable| self.type_for(variable)).collect::<Vec<Ty>>());
+        drawn.find(|types| casts_fit(&rule.pattern, types))
     }
 
     fn type_for(&mut self, variable: TypeVariable) -> Ty {
@@ -57,17 +74,34 @@ impl Builder {
             (self.integer, &["i1", "i16", "i32", "i64"])
         };
         match variable.width {
+            // Sets of outcomes, which choose a predicate.
+            Some(3) => "i3",
+            Some(4) => "i4",
             Some(width) => all.iter().copied().find(|ty| kind(ty).width() == width).unwrap_or("i32"),
             None if usual.starts_with('<') || self.one_in(3) => self.choose(all),
             None => usual,
         }
     }
 
-    fn term<'r>(&mut self, term: &'r rules::Term, instance: &mut Instance<'r>) -> Option<Term> {
+    pub(super) fn term<'r>(&mut self, term: &'r rules::Term, instance: &mut Instance<'r>) -> Option<Term> {
+        if let Some((_, value)) = instance.stand_in.as_ref().filter(|(part, _)| std::ptr::eq(*part, term)) {
+            return Some(value.clone());
+        }
         let ty = instance.types[term.ty];
+        let assignment = instance.assignment.as_ref();
+        if let Some(known) = assignment.filter(|_| term.is_constant()).and_then(|assignment| assignment.constant(term))
+        {
+            return Some(literal(ty, known.bits));
+        }
         let (name, made) = match &term.form {
             Form::Variable(name) if instance.bound.contains_key(name.as_str()) => {
                 return Some(instance.bound[name.as_str()].clone());
+            }
+            Form::Variable(name) if let Some(&operand) = assignment.and_then(|it| it.operands.get(name.as_str())) => {
+                let earlier = instance.bound.values().filter(|value| value.ty == ty).count();
+                let is_frozen =
+                    self.target == Target::Llvm && assignment.is_some_and(|it| it.rule.asks("never-poison"));
+                (name, self.write_operand(operand, ty, earlier, is_frozen))
             }
             Form::Variable(name) => (name, self.leaf(name, ty, term.is_constant())),
             Form::Named(name, inner) => (name, self.term(inner, instance)?),
@@ -87,8 +121,12 @@ impl Builder {
                 let operands: Vec<Term> =
                     operands.iter().map(|operand| self.term(operand, instance)).collect::<Option<_>>()?;
                 let flags = flags.iter().filter(|flag| rules::operators::is_flag(flag)).map(|flag| format!(" {flag}"));
+                let is_exact = instance.assignment.is_some();
                 // One time in ten, the near miss without the flags that the rule needs.
-                let flags: String = if self.one_in(10) { String::new() } else { flags.collect() };
+                let flags: String = if !is_exact && self.one_in(10) { String::new() } else { flags.collect() };
+                if let ("in", [value, low, high], true) = (operator.name, &operands[..], is_exact) {
+                    return Some(self.range_test(value, low, high));
+                }
                 return self.apply(operator.name, &flags, &operands, ty);
             }
         };
@@ -158,17 +196,25 @@ impl Builder {
                 let first = self.compare(&operation.replace("min", "lt").replace("max", "gt"), a, b);
                 self.select(&first, a, b)
             }
-            ("fneg", [a]) if is_dxil => self.binary(&format!("fsub{flags}"), &real(ty, -0.0), a),
+            ("fneg", [a]) if is_dxil || self.one_in(4) => self.binary(&format!("fsub{flags}"), &real(ty, -0.0), a),
             ("fneg", [a]) => self.value(ty, format!("fneg{flags} {ty} {a}")),
             ("zext" | "sext" | "trunc" | "bitcast" | "fpext" | "fptrunc", [a]) => self.cast(operation, a, ty),
             ("uitofp" | "sitofp" | "fptoui" | "fptosi", [a]) => self.cast(operation, a, ty),
             (_, [a, b]) if operation.ends_with("-overflow") => self.with_overflow(&operation[..4], a, b),
+            ("umul-high", [a, _]) if is_dxil && a.ty == "i32" => {
+                let call = self.dx_op("%dx.types.twoi32", "binaryWithTwoOuts.i32", 42, operands);
+                let halves = self.temporary(call);
+                self.value(ty, format!("extractvalue %dx.types.twoi32 {halves}, 0"))
+            }
             _ => {
                 let &(_, class, opcode, intrinsic) = CALLS.iter().find(|(name, ..)| *name == operation)?;
                 let suffix = overload(operands[0].ty);
                 let call = match (is_dxil, flags) {
                     _ if operands[0].ty == truth_type(ty) || !is_dxil && intrinsic.is_empty() => return None,
-                    (false, _) => self.call(ty, &format!("llvm.{intrinsic}.{suffix}"), operands),
+                    (false, _) => {
+                        let call = self.call(ty, &format!("llvm.{intrinsic}.{suffix}"), operands);
+                        call.replacen("call", &format!("call{flags}"), 1)
+                    }
                     (true, "") if kind(ty).is_float() && self.one_in(2) => {
                         self.dx_op(ty, &format!("{class}.{suffix}"), opcode, operands) + ", !dx.precise !0"
                     }
@@ -181,7 +227,7 @@ impl Builder {
 }
 
 /// Whether each cast in the pattern goes the way that its name says.
-fn casts_fit(pattern: &rules::Term, types: &[Ty]) -> bool {
+pub(super) fn casts_fit(pattern: &rules::Term, types: &[Ty]) -> bool {
     pattern.descendants().into_iter().all(|term| {
         let Form::Apply { operator, operands, .. } = &term.form else { return true };
         let (from, to) = (kind(types[operands[0].ty]).width(), kind(types[term.ty]).width());
