@@ -19,12 +19,11 @@ impl Module {
 
     /// Passes declare no such type, so this is asked once.
     pub(super) fn find_foreign_types(&self) -> IdSet {
-        let (mut found, mut with_resources) = (IdSet::default(), IdSet::default());
+        let mut found = IdSet::default();
         for ty in self.section(Section::Globals).filter(|&global| self.op(global).is_type()) {
             let has_part_in = |set: &IdSet| self.args(ty).any(|part| set.contains(&part));
-            if self.is_resource_type(ty) || self.is_aggregate(ty) && has_part_in(&with_resources) {
+            if self.is_resource_type(ty) || self.input.resource_aggregates.contains(&ty) {
                 // Legalisation has to take it apart, whatever else it holds.
-                with_resources.insert(ty);
                 continue;
             }
             let is_modelled = match (self.op(ty), self.operands(ty)) {

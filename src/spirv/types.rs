@@ -114,7 +114,23 @@ impl Module {
 
     /// Whether the type holds a resource or a pointer without an address. Neither may pass through a phi.
     pub(crate) fn holds_resource(&self, ty: Id) -> bool {
-        self.any_part(ty, |part| self.is_resource_type(part))
+        let element = self.innermost_element(ty);
+        match self.op(element) {
+            Op::TypeStruct => self.input.resource_aggregates.contains(&element),
+            _ => self.any_part(element, |part| self.is_resource_type(part)),
+        }
+    }
+
+    /// Passes declare no such struct, so one of many members is gone through once, and not for each of its values.
+    pub(super) fn find_resource_aggregates(&self) -> IdSet {
+        let mut found = IdSet::default();
+        for ty in self.section(Section::Globals) {
+            let is_resource = |part| found.contains(&part) || self.is_resource_type(part);
+            if (self.is_aggregate(ty) || self.op(ty) == Op::TypeRuntimeArray) && self.args(ty).any(is_resource) {
+                found.insert(ty);
+            }
+        }
+        found
     }
 
     pub(crate) fn is_resource_type(&self, ty: Id) -> bool {

@@ -121,6 +121,12 @@ fn types_may_nest_up_to_the_limit() {
 }
 
 #[test]
+fn an_array_of_itself_is_refused() {
+    let error = optimise(&assemble(&shader("%array = OpTypeArray %array %one", "", "")), "", "").unwrap_err();
+    assert!(error.contains("is used before it is declared"), "{error}");
+}
+
+#[test]
 fn a_long_chain_of_copies_needs_no_deep_stack() {
     let types = "%array = OpTypeArray %uint %one\n%pointer = OpTypePointer Function %array";
     let variables = repeat(5001, |n| format!("%a{n} = OpVariable %pointer Function"));

@@ -14,7 +14,6 @@ impl Module {
         (module.input.words, module.input.big_endian) = (words, big_endian);
         module.expand_decoration_groups()?;
         module.input.qualified = Qualifier::ALL.map(|qualifier| module.find_qualified(qualifier));
-        module.input.foreign_types = module.find_foreign_types();
         for global in module.section(Section::Globals).collect::<Vec<_>>() {
             let is_placeholder =
                 module.debug_op(global) == Some(DebugOp::DebugInfoNone) || module.op(global) == Op::Undef;
@@ -24,6 +23,9 @@ impl Module {
         }
         module.edited = false;
         module.verify_definitions()?;
+        // These follow types to their elements, which ends only once no type is known to hold itself.
+        module.input.resource_aggregates = module.find_resource_aggregates();
+        module.input.foreign_types = module.find_foreign_types();
         for function in module.editable_functions() {
             crate::spirv::modernise::function(&mut module, function);
         }

@@ -71,7 +71,8 @@ fn trace_resources(module: &mut Module, context: &mut Context) -> bool {
 
 /// Whether a value of the type can be neither kept in a variable nor chosen at run time.
 fn is_illegal(module: &Module, ty: Id) -> bool {
-    module.is_structured()
+    module.holds_resource(ty)
+        && module.is_structured()
         && module.any_part(ty, |part| match (module.op(part), module.literal(part, 0)) {
             (Op::TypePointer, Some(StorageClass::PhysicalStorageBuffer)) => false,
             (Op::TypePointer, Some(StorageClass::Workgroup)) => !module.has_capability(Capability::VariablePointers),
