@@ -54,6 +54,18 @@ struct ShadefoldResult *shadefold_run_on_bytes(const char *passes,
                                                const uint8_t *data,
                                                size_t size);
 
+// Optimises a DXIL container together with its PDB. `shadefold_result_pdb_data` gives the one that matches the new
+// container. A PDB of another shader is `SHADEFOLD_STATUS_BAD_INPUT`. Never returns null.
+//
+// # Safety
+// `pdb` points to `pdb_size` bytes. The rest is as for `shadefold_run_on_bytes`.
+struct ShadefoldResult *shadefold_run_with_pdb(const char *passes,
+                                               const char *options,
+                                               const uint8_t *data,
+                                               size_t size,
+                                               const uint8_t *pdb,
+                                               size_t pdb_size);
+
 // Optimises an LLVM module in place. The module stays the caller's. Never returns null.
 //
 // The library must share the caller's LLVM, so this needs a build with the feature `plugin`; others answer
@@ -78,6 +90,15 @@ const uint8_t *shadefold_result_data(const struct ShadefoldResult *result);
 
 // The size of the optimised file in bytes.
 size_t shadefold_result_size(const struct ShadefoldResult *result);
+
+// The PDB that matches the optimised container, or null if there is none.
+const uint8_t *shadefold_result_pdb_data(const struct ShadefoldResult *result);
+
+// The size of that PDB in bytes.
+size_t shadefold_result_pdb_size(const struct ShadefoldResult *result);
+
+// What the container calls that PDB, in UTF-8, or null if there is none. The option "pdb-name=NAME" chooses it.
+const char *shadefold_result_pdb_name(const struct ShadefoldResult *result);
 
 // Whether any pass changed anything.
 bool shadefold_result_changed(const struct ShadefoldResult *result);

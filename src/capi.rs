@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::panic::{self, AssertUnwindSafe};
 use std::{ptr, slice};
 
-use crate::{Error, Options, Pipeline, Report};
+use crate::{Error, Options, Output, Pdb, Pipeline, Report};
 
 /// How a call ended. Later versions may add kinds of failure.
 #[repr(C)]
@@ -32,6 +32,7 @@ pub struct ShadefoldResult {
     status: ShadefoldStatus,
     message: CString,
     bytes: Vec<u8>,
+    pdb: Option<(CString, Vec<u8>)>,
     warnings: Vec<CString>,
     report: Report,
 }
@@ -62,13 +63,31 @@ pub unsafe extern "C" fn shadefold_run_on_bytes(
     size: usize,
 ) -> *mut ShadefoldResult {
     let run = |pipeline: &Pipeline, options: &Options| {
-        let input = match size {
-            0 => &[],
-            _ if data.is_null() => return Err(null("data")),
-            // SAFETY: the caller promises `size` bytes at `data`.
-            _ => unsafe { slice::from_raw_parts(data, size) },
-        };
-        pipeline.run_on_bytes(input, options).map(|output| (output.bytes, output.report))
+        // SAFETY: the caller promises `size` bytes at `data`.
+        pipeline.run_on_bytes(unsafe { lent(data, size, "data") }?, options).map(Answer::from)
+    };
+    // SAFETY: the caller promises two strings.
+    unsafe { answer(passes, options, run) }
+}
+
+/// Optimises a DXIL container together with its PDB. `shadefold_result_pdb_data` gives the one that matches the new
+/// container. A PDB of another shader is `SHADEFOLD_STATUS_BAD_INPUT`. Never returns null.
+///
+/// # Safety
+/// `pdb` points to `pdb_size` bytes. The rest is as for `shadefold_run_on_bytes`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shadefold_run_with_pdb(
+    passes: *const c_char,
+    options: *const c_char,
+    data: *const u8,
+    size: usize,
+    pdb: *const u8,
+    pdb_size: usize,
+) -> *mut ShadefoldResult {
+    let run = |pipeline: &Pipeline, options: &Options| {
+        // SAFETY: the caller promises both runs of bytes.
+        let (container, pdb) = unsafe { (lent(data, size, "data")?, lent(pdb, pdb_size, "pdb")?) };
+        pipeline.run_with_pdb(container, pdb, options).map(Answer::from)
     };
     // SAFETY: the caller promises two strings.
     unsafe { answer(passes, options, run) }
@@ -98,7 +117,7 @@ pub unsafe extern "C" fn shadefold_run_on_module(
                 // SAFETY: the caller lends a live module, and the wrapper is never dropped.
                 let module = std::mem::ManuallyDrop::new(unsafe { inkwell::module::Module::new(module.cast()) });
                 // SAFETY: the caller promises to look its values up again.
-                Ok((Vec::new(), unsafe { pipeline.run_on_module(&module, options) }?))
+                Ok(Answer { report: unsafe { pipeline.run_on_module(&module, options) }?, ..Answer::default() })
             }
             _ => {
                 let _ = (pipeline, options);
@@ -134,6 +153,24 @@ pub extern "C" fn shadefold_result_size(result: Option<&ShadefoldResult>) -> usi
     result.map_or(0, |result| result.bytes.len())
 }
 
+/// The PDB that matches the optimised container, or null if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_pdb_data(result: Option<&ShadefoldResult>) -> *const u8 {
+    result.and_then(|result| result.pdb.as_ref()).map_or(ptr::null(), |(_, bytes)| bytes.as_ptr())
+}
+
+/// The size of that PDB in bytes.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_pdb_size(result: Option<&ShadefoldResult>) -> usize {
+    result.and_then(|result| result.pdb.as_ref()).map_or(0, |(_, bytes)| bytes.len())
+}
+
+/// What the container calls that PDB, in UTF-8, or null if there is none. The option "pdb-name=NAME" chooses it.
+#[unsafe(no_mangle)]
+pub extern "C" fn shadefold_result_pdb_name(result: Option<&ShadefoldResult>) -> *const c_char {
+    result.and_then(|result| result.pdb.as_ref()).map_or(ptr::null(), |(name, _)| name.as_ptr())
+}
+
 /// Whether any pass changed anything.
 #[unsafe(no_mangle)]
 pub extern "C" fn shadefold_result_changed(result: Option<&ShadefoldResult>) -> bool {
@@ -164,6 +201,31 @@ pub extern "C" fn shadefold_result_free(result: Option<Box<ShadefoldResult>>) {
     drop(result);
 }
 
+/// What a call that succeeds hands back.
+#[derive(Default)]
+struct Answer {
+    bytes: Vec<u8>,
+    pdb: Option<Pdb>,
+    report: Report,
+}
+
+impl From<Output> for Answer {
+    fn from(Output { bytes, pdb, report, .. }: Output) -> Self {
+        Self { bytes, pdb, report }
+    }
+}
+
+/// # Safety
+/// `data` is null, or points to `size` bytes that outlive the slice.
+unsafe fn lent<'a>(data: *const u8, size: usize, argument: &str) -> Result<&'a [u8], Error> {
+    match size {
+        0 => Ok(&[]),
+        _ if data.is_null() => Err(null(argument)),
+        // SAFETY: the caller's promise.
+        _ => Ok(unsafe { slice::from_raw_parts(data, size) }),
+    }
+}
+
 /// Parses the two strings and calls `run`. Errors and panics alike become a result.
 ///
 /// # Safety
@@ -171,20 +233,21 @@ pub extern "C" fn shadefold_result_free(result: Option<Box<ShadefoldResult>>) {
 unsafe fn answer(
     passes: *const c_char,
     options: *const c_char,
-    run: impl FnOnce(&Pipeline, &Options) -> Result<(Vec<u8>, Report), Error>,
+    run: impl FnOnce(&Pipeline, &Options) -> Result<Answer, Error>,
 ) -> *mut ShadefoldResult {
     let [passes, options] = [passes, options].map(|text| {
         // SAFETY: the caller's promise.
         if text.is_null() { c"" } else { unsafe { CStr::from_ptr(text) } }.to_string_lossy()
     });
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&passes.parse()?, &options.parse()?)));
-    let (status, message, (bytes, report)) = match outcome {
+    let (status, message, Answer { bytes, pdb, report }) = match outcome {
         Ok(Ok(output)) => (ShadefoldStatus::Ok, String::new(), output),
         Ok(Err(error)) => (status_of(&error), error.to_string(), Default::default()),
         Err(_) => (ShadefoldStatus::InternalError, PANICKED.to_owned(), Default::default()),
     };
     let warnings = report.warnings.iter().map(|warning| c_string(warning)).collect();
-    Box::into_raw(Box::new(ShadefoldResult { status, message: c_string(&message), bytes, warnings, report }))
+    let pdb = pdb.map(|pdb| (c_string(&pdb.name), pdb.bytes));
+    Box::into_raw(Box::new(ShadefoldResult { status, message: c_string(&message), bytes, pdb, warnings, report }))
 }
 
 pub(crate) const PANICKED: &str = "internal error; its place and cause went to standard error";

@@ -19,6 +19,7 @@ RUST_LOG=debug turns on logs. Exit status: 0 success, 1 bad input or a failed pa
 
 const PASSES: &str = "Passes (run in the order given)";
 const OUTPUT: &str = "Output";
+const PDBS: &str = "PDBs of DXIL containers";
 const BATCHES: &str = "Batches";
 const DXIL: &str = "DXIL and LLVM IR";
 const SPIRV: &str = "SPIR-V";
@@ -54,6 +55,14 @@ pub(super) struct Args {
     /// Write nothing
     #[arg(long, help_heading = OUTPUT)]
     pub(super) disable_output: bool,
+
+    /// A container's PDB, or the folder that holds it [default: the input's folder]
+    #[arg(long, value_name = "FILE|FOLDER", help_heading = PDBS)]
+    pub(super) pdb: Option<PathBuf>,
+    /// Write the new PDB here; in a folder it gets the hash's name [default: beside the output]
+    #[arg(long = "Fd", value_name = "FILE|FOLDER/", conflicts_with = "text", help_heading = PDBS)]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub(super) pdb_output: Option<String>,
 
     /// Write each input under this folder, keeping the layout of input folders
     #[arg(long, value_name = "FOLDER", help_heading = BATCHES)]

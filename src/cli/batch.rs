@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use shadefold::{Format, Ir};
 
 use super::args::Args;
-use super::engine::{Engine, Figures, Optimised, Settings};
-use super::files::{Old, Stream};
+use super::engine::{Engine, Figures, Job, Optimised, Settings};
+use super::files::{self, Stream, Write};
+use super::pdb::Pdbs;
 use super::plan::{Plan, Task};
 use super::watch::Watch;
 use super::worker::Pool;
@@ -29,7 +30,8 @@ pub(super) fn run<'a>(
     args: &Args,
 ) -> Result<Vec<Record<'a>>, Failure> {
     let progress = if plan.is_batch && !args.quiet { progress_bar(plan.tasks.len()) } else { ProgressBar::hidden() };
-    let runner = Runner { engine, workers: Pool::new(settings), progress, is_batch: plan.is_batch, args };
+    let pdbs = Pdbs::new(plan, args)?;
+    let runner = Runner { engine, workers: Pool::new(settings), pdbs, progress, is_batch: plan.is_batch, args };
     if !plan.is_batch {
         return Ok(plan.tasks.iter().map(|task| runner.record(task)).collect());
     }
@@ -49,6 +51,7 @@ fn progress_bar(files: usize) -> ProgressBar {
 struct Runner<'a> {
     engine: &'a Engine,
     workers: Pool<'a>,
+    pdbs: Pdbs<'a>,
     progress: ProgressBar,
     is_batch: bool,
     args: &'a Args,
@@ -76,41 +79,54 @@ impl Runner<'_> {
         }
         let input = task.input.read().map_err(|cause| format!("cannot read: {cause}"))?;
         let format = Format::of(&input);
-        let optimised = self.optimise(input, format)?;
-        if !optimised.listings.is_empty() {
-            self.progress.suspend(|| terminal::print(&format!("; {name}\n{}", optimised.listings)));
+        let outcome = if format == Some(Format::Container) {
+            self.pdbs.optimise(task, &input, |job| self.optimise(job))?
+        } else {
+            let mut optimised = self.optimise(Job { input, pdb: None, naming: None })?;
+            if !self.is_batch && (self.args.pdb.is_some() || self.args.pdb_output.is_some()) {
+                optimised.figures.warnings.push("--pdb and -Fd are ignored: only a DXIL container has a PDB".into());
+            }
+            optimised.into()
+        };
+        let Optimised { bytes, listings, .. } = &outcome.optimised;
+        if !listings.is_empty() {
+            self.progress.suspend(|| terminal::print(&format!("; {name}\n{listings}")));
         }
-        if let Some(output) = &task.output {
+        if let Some(to) = &task.output {
             let is_text = self.args.tuning.text || format == Some(Format::LlvmText);
-            self.write(output, &optimised.bytes, is_text, task.old_output())?;
+            let output = Write { to, bytes, old: task.old_output() };
+            self.pdbs.write(task, &outcome, |pdb| self.write(output, pdb, is_text))?;
         }
-        Ok(optimised.figures)
+        Ok(Figures { pdb: outcome.path.map(|path| path.display().to_string()), ..outcome.optimised.figures })
     }
 
-    fn optimise(&self, input: Vec<u8>, format: Option<Format>) -> Result<Optimised, String> {
+    fn optimise(&self, job: Job) -> Result<Optimised, String> {
         // The library refuses what is too large before it looks at it.
-        if self.args.in_process || input.len() > shadefold::MAX_INPUT_BYTES {
-            self.engine.optimise(&input)
-        } else if self.is_batch || format.map(Format::ir) == Some(Ir::Llvm) {
-            self.workers.optimise(&input).map_err(|refusal| refusal.to_string())
+        if self.args.in_process || job.input.len() > shadefold::MAX_INPUT_BYTES {
+            self.engine.optimise(&job)
+        } else if self.is_batch || Format::of(&job.input).map(Format::ir) == Some(Ir::Llvm) {
+            self.workers.optimise(&job).map_err(|refusal| refusal.to_string())
         } else {
             // The SPIR-V side is safe Rust and no other file is at stake. A child would double a small shader's time.
             let watch = Watch::start(self.engine.clone(), self.args.limits);
             let watch = watch.map_err(|cause| format!("cannot start a thread: {cause}"))?;
-            watch.optimise(input).map_err(|refusal| refusal.to_string())
+            watch.optimise(job).map_err(|refusal| refusal.to_string())
         }
     }
 
-    fn write(&self, output: &Stream, bytes: &[u8], is_text: bool, old: Old) -> Result<(), String> {
-        let written = match output {
+    fn write(&self, output: Write, pdb: Option<Write>, is_text: bool) -> Result<(), String> {
+        let written = match output.to {
             Stream::Standard if io::stdout().is_terminal() && !is_text => {
                 return Err("the result is binary and the output is a terminal; give -o FILE, or -S for text".into());
             }
             Stream::Standard if io::stdout().is_terminal() => {
-                output.write(terminal::harmless(&String::from_utf8_lossy(bytes)).as_bytes(), old)
+                output.to.write(terminal::harmless(&String::from_utf8_lossy(output.bytes)).as_bytes(), output.old)
             }
-            _ if self.is_batch => output.write_in_tree(bytes, old),
-            _ => output.write(bytes, old),
+            to => {
+                let made = if self.is_batch { to.make_folders() } else { Ok(()) };
+                // The PDB goes first, so that no container names one that is not there.
+                made.and_then(|()| files::write_together(&Vec::from_iter(pdb.into_iter().chain([output]))))
+            }
         };
         written.map_err(|error| error.to_string())
     }

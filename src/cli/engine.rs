@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 
 use serde::{Deserialize, Serialize};
-use shadefold::{Options, Pipeline};
+use shadefold::{Options, PdbName, Pipeline};
 
 use super::args::{Args, Limits, Tuning};
 
@@ -22,10 +22,35 @@ impl Settings {
     }
 }
 
+/// One file to optimise.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Job {
+    #[serde(with = "serde_bytes")]
+    pub(super) input: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+    pub(super) pdb: Option<Vec<u8>>,
+    pub(super) naming: Option<Naming>,
+}
+
+/// The library's `PdbName`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Naming {
+    Hash,
+    Given(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct NewPdb {
+    pub(super) name: String,
+    #[serde(with = "serde_bytes")]
+    pub(super) bytes: Vec<u8>,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Optimised {
     #[serde(with = "serde_bytes")]
     pub(super) bytes: Vec<u8>,
+    pub(super) pdb: Option<NewPdb>,
     pub(super) listings: String,
     pub(super) figures: Figures,
 }
@@ -34,6 +59,8 @@ pub(super) struct Optimised {
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Figures {
     pub(super) format: String,
+    /// The path of the PDB that goes with the output.
+    pub(super) pdb: Option<String>,
     pub(super) changed: bool,
     #[serde(flatten)]
     pub(super) sizes: Sizes,
@@ -67,8 +94,17 @@ impl Engine {
         Ok(Self { pipeline: settings.passes.parse()?, options: settings.tuning.options()? })
     }
 
-    pub(super) fn optimise(&self, input: &[u8]) -> Result<Optimised, String> {
-        let output = panic::catch_unwind(AssertUnwindSafe(|| self.pipeline.run_on_bytes(input, &self.options)))
+    pub(super) fn optimise(&self, job: &Job) -> Result<Optimised, String> {
+        let (input, mut options) = (&job.input, self.options.clone());
+        options.pdb_name = job.naming.clone().map(|naming| match naming {
+            Naming::Hash => PdbName::Hash,
+            Naming::Given(name) => PdbName::Given(name),
+        });
+        let run = || match &job.pdb {
+            Some(pdb) => self.pipeline.run_with_pdb(input, pdb, &options),
+            None => self.pipeline.run_on_bytes(input, &options),
+        };
+        let output = panic::catch_unwind(AssertUnwindSafe(run))
             .map_err(|payload| {
                 let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
                 format!("internal error, please report it: {}", cause.unwrap_or("a panic"))
@@ -85,13 +121,15 @@ impl Engine {
         let listings = report.stages.iter().filter_map(listing).collect();
         let figures = Figures {
             format: output.input_format.to_string(),
+            pdb: None,
             changed: report.changed(),
             sizes,
             rewrites: report.rewrites.iter().map(|(rule, count)| (rule.to_string(), *count)).collect(),
             stages: report.stages.iter().map(stage).collect(),
             warnings: report.warnings,
         };
-        Ok(Optimised { bytes: output.bytes, listings, figures })
+        let pdb = output.pdb.map(|pdb| NewPdb { name: pdb.name, bytes: pdb.bytes });
+        Ok(Optimised { bytes: output.bytes, pdb, listings, figures })
     }
 }
 

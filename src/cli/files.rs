@@ -1,8 +1,10 @@
 //! Reads inputs, and writes outputs whole or not at all.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Write as _};
 use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
 
 use super::platform;
 
@@ -60,49 +62,96 @@ impl Stream {
     }
 
     pub(super) fn write(&self, bytes: &[u8], old: Old) -> Result<(), WriteError> {
-        let written = match self {
-            Self::Standard => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-            Self::File(path) => write_file(path, bytes, old),
-        };
-        written.map_err(|cause| WriteError { place: self.name("standard output"), cause })
+        write_together(&[Write { to: self, bytes, old }])
     }
 
     /// Like `write`, but makes the missing folders first.
     pub(super) fn write_in_tree(&self, bytes: &[u8], old: Old) -> Result<(), WriteError> {
-        if let Self::File(path) = self {
-            fs::create_dir_all(folder_of(path)).map_err(|cause| WriteError { place: self.name(""), cause })?;
-        }
+        self.make_folders()?;
         self.write(bytes, old)
     }
-}
 
-fn write_file(path: &Path, bytes: &[u8], old: Old) -> io::Result<()> {
-    if path.to_string_lossy().ends_with(std::path::is_separator) {
-        return Err(io::ErrorKind::IsADirectory.into());
+    pub(super) fn make_folders(&self) -> Result<(), WriteError> {
+        let Self::File(path) = self else { return Ok(()) };
+        fs::create_dir_all(folder_of(path)).map_err(|cause| self.write_error(cause))
     }
-    // Opening the old file changes nothing in it, and fails if it is protected or a folder.
-    let mut file = match OpenOptions::new().write(true).open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return replace(path, bytes, None, Old::Expendable),
-        opened => opened?,
-    };
-    let metadata = file.metadata()?;
-    // A device or a pipe has no old content to keep, and must not be renamed over.
-    if metadata.is_file() { replace(path, bytes, Some(metadata.permissions()), old) } else { file.write_all(bytes) }
+
+    fn write_error(&self, cause: io::Error) -> WriteError {
+        WriteError { place: self.name("standard output"), cause }
+    }
+
+    fn open(&self) -> io::Result<Destination> {
+        let Self::File(path) = self else { return Ok(Destination::Direct(Box::new(io::stdout()))) };
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        // Opening the old file changes nothing in it, and fails if it is protected or a folder.
+        let file = match OpenOptions::new().write(true).open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Ok(Destination::Renamed(resolve(path), None));
+            }
+            opened => opened?,
+        };
+        let metadata = file.metadata()?;
+        Ok(if metadata.is_file() {
+            Destination::Renamed(resolve(path), Some(metadata.permissions()))
+        } else {
+            Destination::Direct(Box::new(file))
+        })
+    }
 }
 
-fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>, old: Old) -> io::Result<()> {
-    let path = &resolve(path);
-    platform::uninterrupted(|| {
-        // An ordinary new file, unlike a private temporary one, gets the permissions that the user's umask asks for.
-        let create = |temporary: &Path| File::create_new(temporary);
-        let new = tempfile::Builder::new().prefix(".shadefold-").suffix(".tmp").make_in(folder_of(path), create)?;
-        new.as_file().write_all(bytes)?;
-        permissions.map(|permissions| new.as_file().set_permissions(permissions)).transpose()?;
-        if old == Old::Input {
+pub(super) struct Write<'a> {
+    pub(super) to: &'a Stream,
+    pub(super) bytes: &'a [u8],
+    pub(super) old: Old,
+}
+
+enum Destination {
+    /// With the permissions of the old file, if there is one.
+    Renamed(PathBuf, Option<fs::Permissions>),
+    /// A device or a pipe has no old content to keep, and must not be renamed over.
+    Direct(Box<dyn io::Write>),
+}
+
+/// No file takes its name before all are whole.
+pub(super) fn write_together(writes: &[Write]) -> Result<(), WriteError> {
+    let (mut renamed, mut direct) = (Vec::new(), Vec::new());
+    for write in writes {
+        match write.to.open().map_err(|cause| write.to.write_error(cause))? {
+            Destination::Renamed(path, permissions) => renamed.push((write, path, permissions)),
+            Destination::Direct(stream) => direct.push((write, stream)),
+        }
+    }
+    if !renamed.is_empty() {
+        platform::uninterrupted(|| {
+            let mut staged = Vec::new();
+            for (write, path, permissions) in renamed {
+                let new = stage(write, &path, permissions).map_err(|cause| write.to.write_error(cause))?;
+                staged.push((write, new, path));
+            }
+            staged.into_iter().try_for_each(|(write, new, path)| {
+                new.persist(path).map(drop).map_err(|failure| write.to.write_error(failure.error))
+            })
+        })?;
+    }
+    direct.into_iter().try_for_each(|(write, mut stream)| {
+        stream.write_all(write.bytes).and_then(|()| stream.flush()).map_err(|cause| write.to.write_error(cause))
+    })
+}
+
+fn stage(write: &Write, path: &Path, permissions: Option<fs::Permissions>) -> io::Result<NamedTempFile> {
+    // An ordinary new file, unlike a private temporary one, gets the permissions that the user's umask asks for.
+    let create = |temporary: &Path| File::create_new(temporary);
+    let new = tempfile::Builder::new().prefix(".shadefold-").suffix(".tmp").make_in(folder_of(path), create)?;
+    new.as_file().write_all(write.bytes)?;
+    if let Some(permissions) = permissions {
+        new.as_file().set_permissions(permissions)?;
+        if write.old == Old::Input {
             new.as_file().sync_all()?;
         }
-        new.persist(path).map(drop).map_err(|failure| failure.error)
-    })
+    }
+    Ok(new)
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -1,5 +1,7 @@
 //! What the command prints about itself: passes, rules and shell completions.
 
+use std::collections::HashSet;
+
 use clap::{Arg, ArgAction, CommandFactory};
 
 use super::args::Args;
@@ -27,8 +29,8 @@ fn rules() -> String {
 }
 
 fn completions(shell: clap_complete::Shell) -> Vec<u8> {
-    let mut passes = shadefold::passes();
-    passes.retain(|pass| !pass.name.starts_with('O'));
+    let (mut passes, mut seen) = (shadefold::passes(), HashSet::new());
+    passes.retain(|pass| !pass.name.starts_with('O') && seen.insert(pass.name));
     let flags =
         passes.iter().map(|pass| Arg::new(pass.name).long(pass.name).action(ArgAction::SetTrue).help(pass.summary));
     let mut script = Vec::new();

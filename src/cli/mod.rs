@@ -6,6 +6,7 @@ mod batch;
 mod engine;
 mod files;
 mod lists;
+mod pdb;
 mod plan;
 mod platform;
 mod spelling;

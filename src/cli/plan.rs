@@ -31,8 +31,11 @@ pub(super) struct Task {
 impl Task {
     /// Standard input may come from the file that is replaced.
     pub(super) fn old_output(&self) -> Old {
-        let is_input = |output| self.input == Stream::Standard || key(output) == key(&self.input);
-        if self.output.as_ref().is_some_and(is_input) { Old::Input } else { Old::Expendable }
+        if self.input == Stream::Standard || self.is_in_place() { Old::Input } else { Old::Expendable }
+    }
+
+    pub(super) fn is_in_place(&self) -> bool {
+        self.output.as_ref().and_then(key).is_some_and(|output| Some(output) == key(&self.input))
     }
 }
 
@@ -144,15 +147,20 @@ impl Plan {
     }
 }
 
-fn key(stream: &Stream) -> Option<PathBuf> {
+pub(super) fn key(stream: &Stream) -> Option<PathBuf> {
     match stream {
         Stream::Standard => None,
-        Stream::File(path) => Some(platform::path_key(files::resolve(path))),
+        Stream::File(path) => Some(path_key(path)),
     }
 }
 
+/// Two paths with the same key name one file.
+pub(super) fn path_key(path: &Path) -> PathBuf {
+    platform::path_key(files::resolve(path))
+}
+
 /// `None` for a pipe too, whose start would be lost to the look.
-fn format_of(path: &Path) -> Option<Format> {
+pub(super) fn format_of(path: &Path) -> Option<Format> {
     let prefix = path.is_file().then(|| Stream::File(path.to_owned()).read_prefix(Format::PREFIX_BYTES))?;
     Format::of(&prefix.ok()?)
 }

@@ -1,4 +1,4 @@
-//! Rewrites the spellings of opt, dxopt and spirv-opt into the plain one that clap reads.
+//! Rewrites the spellings of opt, dxopt, dxc and spirv-opt into the plain one that clap reads.
 //!
 //! Any flag that is not an option is taken for a pass, so the library refuses unknown ones by name.
 
@@ -82,6 +82,9 @@ impl Speller {
                 plain.push(argument);
                 self.plain.push(plain);
                 self.plain.extend(rest.take(usize::from(takes_value && value.is_none())));
+            }
+            None if let Some(part @ ("debug" | "reflect")) = flag.strip_prefix("Qstrip_") => {
+                self.plain.push(format!("--passes=strip-{part}").into())
             }
             None if ACCEPTED.contains(&flag) => {}
             None if flag.strip_prefix('j').is_some_and(|count| count.parse::<usize>().is_ok()) => {

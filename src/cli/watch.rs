@@ -7,7 +7,7 @@ use std::{io, thread};
 use serde::{Deserialize, Serialize};
 
 use super::args::Limits;
-use super::engine::{Engine, Optimised};
+use super::engine::{Engine, Job, Optimised};
 use super::platform;
 
 const INTERVAL: Duration = Duration::from_millis(10);
@@ -27,20 +27,20 @@ pub(super) enum Refusal {
 
 /// A thread that optimises one file at a time, while the caller looks at what the process uses.
 pub(super) struct Watch {
-    inputs: Sender<Vec<u8>>,
+    inputs: Sender<Job>,
     results: Receiver<Result<Optimised, String>>,
     limits: Limits,
 }
 
 impl Watch {
     pub(super) fn start(engine: Engine, limits: Limits) -> io::Result<Self> {
-        let ((inputs, waiting), (done, results)) = (mpsc::channel::<Vec<u8>>(), mpsc::channel());
+        let ((inputs, waiting), (done, results)) = (mpsc::channel::<Job>(), mpsc::channel());
         let work = move || waiting.iter().for_each(|input| drop(done.send(engine.optimise(&input))));
         thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
         Ok(Self { inputs, results, limits })
     }
 
-    pub(super) fn optimise(&self, input: Vec<u8>) -> Result<Optimised, Refusal> {
+    pub(super) fn optimise(&self, input: Job) -> Result<Optimised, Refusal> {
         const ALIVE: &str = "the engine catches its panics";
         let start = platform::processor_time();
         self.inputs.send(input).expect(ALIVE);

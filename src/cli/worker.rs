@@ -10,9 +10,8 @@ use std::thread::{self, JoinHandle};
 use std::{env, panic};
 
 use serde::Serialize;
-use serde_bytes::{ByteBuf, Bytes};
 
-use super::engine::{Engine, Optimised, Settings};
+use super::engine::{Engine, Job, Optimised, Settings};
 use super::watch::{Refusal, Watch};
 use super::{LOG_VARIABLE, platform};
 
@@ -30,8 +29,8 @@ pub(super) fn serve() -> io::Result<()> {
     let (inputs, waiting) = mpsc::channel();
     let answer = move || waiting.iter().try_for_each(|input| send(&mut io::stdout().lock(), &watch.optimise(input)));
     thread::Builder::new().spawn(answer)?;
-    while let Ok(input) = rmp_serde::from_read::<_, ByteBuf>(&mut requests) {
-        inputs.send(input.into_vec()).map_err(io::Error::other)?;
+    while let Ok(input) = rmp_serde::from_read(&mut requests) {
+        inputs.send(input).map_err(io::Error::other)?;
     }
     Ok(())
 }
@@ -52,7 +51,7 @@ impl<'a> Pool<'a> {
         Self { settings, idle: Mutex::default() }
     }
 
-    pub(super) fn optimise(&self, input: &[u8]) -> Reply {
+    pub(super) fn optimise(&self, input: &Job) -> Reply {
         let used = self.idle.lock().expect("nothing panics under this lock").pop();
         match used.map(|worker| self.ask(worker, input)) {
             // An earlier file may have done the damage, or left its memory resident. Only a fresh process can tell.
@@ -64,7 +63,7 @@ impl<'a> Pool<'a> {
     }
 
     /// Fails with the worker's cause of death.
-    fn ask(&self, mut worker: Worker, input: &[u8]) -> Result<Reply, String> {
+    fn ask(&self, mut worker: Worker, input: &Job) -> Result<Reply, String> {
         let Ok(reply) = worker.ask(input) else { return Err(worker.cause_of_death()) };
         // A reader that met bad input may have damaged the heap on its way out.
         if reply.is_ok() {
@@ -97,8 +96,8 @@ impl Worker {
         send(self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?, message)
     }
 
-    fn ask(&mut self, input: &[u8]) -> io::Result<Reply> {
-        self.send(&Bytes::new(input))?;
+    fn ask(&mut self, input: &Job) -> io::Result<Reply> {
+        self.send(input)?;
         rmp_serde::from_read(&mut self.replies).map_err(io::Error::other)
     }
 

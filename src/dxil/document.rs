@@ -3,7 +3,7 @@
 use inkwell::context::Context;
 use inkwell::module::Module;
 
-use super::container::{self, Package};
+use super::container::{self, Package, Wishes, Written};
 use super::limits::{EXPANSION_SLACK, MAX_EXPANSION};
 use super::orphans::{self, Symbols};
 use super::shader::{self, Needs};
@@ -16,6 +16,8 @@ pub(crate) struct Document<'ctx> {
     module: Module<'ctx>,
     dialect: Dialect,
     form: Form,
+    as_text: bool,
+    wishes: Wishes<'ctx>,
     /// What the code of a finished shader needed when it was read.
     needs: Option<Needs>,
 }
@@ -28,9 +30,19 @@ enum Form {
 
 impl<'ctx> Document<'ctx> {
     /// Reads text, bitcode or a container. `dialect` overrides the one that the file implies.
-    pub(crate) fn read(context: &'ctx Context, bytes: &[u8], dialect: Option<Dialect>) -> Result<Self, Error> {
+    /// Of `wishes`, which are for a container, the PDB is read here. `as_text` says how the result will be written.
+    pub(crate) fn read(
+        context: &'ctx Context,
+        bytes: &[u8],
+        dialect: Option<Dialect>,
+        wishes: Wishes<'ctx>,
+        as_text: bool,
+    ) -> Result<Self, Error> {
         let (parsed, form, needs) = if bytes.starts_with(container::MAGIC) {
-            let package = Package::read(bytes)?;
+            let mut package = Package::read(bytes, wishes.pdb)?;
+            if as_text && wishes.strip_debug {
+                package.forget_debug_modules();
+            }
             let parsed = lift(context, package.source(), bytes.len()).map_err(|error| package.blame_source(error))?;
             let needs = package.needs(package.source());
             (parsed, Form::Container(package.into()), needs)
@@ -55,7 +67,8 @@ impl<'ctx> Document<'ctx> {
             Dialect::Llvm37 => notes::mark_default_alignments(handle, &parsed.stated_alignments),
             Dialect::Llvm14 => notes::settle(handle),
         }
-        Ok(Self { module: parsed.module, dialect, form, needs })
+        let as_text = as_text || matches!(form, Form::Text);
+        Ok(Self { module: parsed.module, dialect, form, as_text, wishes, needs })
     }
 
     pub(crate) fn module(&self) -> &Module<'ctx> {
@@ -67,25 +80,30 @@ impl<'ctx> Document<'ctx> {
         self.dialect
     }
 
+    /// `None` for bare text or bitcode.
+    pub(crate) fn package(&self) -> Option<&Package> {
+        if let Form::Container(package) = &self.form { Some(package) } else { None }
+    }
+
     /// Writes the form that was read, or text if that is asked for. The module must have been verified.
-    pub(crate) fn write(&self, as_text: bool, warnings: &mut Vec<String>) -> Result<Vec<u8>, Error> {
-        let as_text = as_text || matches!(self.form, Form::Text);
-        let package = if let Form::Container(package) = &self.form { Some(package) } else { None };
+    pub(crate) fn write(&self, warnings: &mut Vec<String>) -> Result<Written, Error> {
+        let (package, as_text) = (self.package(), self.as_text);
         let handle = ir::Module::from(&self.module);
         let orphans = || orphans::find(handle, self.needs.as_ref());
-        match (self.dialect, package.filter(|_| !as_text)) {
-            (Dialect::Llvm14, Some(_)) => Err(Error::ContainerDialect),
-            (Dialect::Llvm14, None) => write_module(&self.module, Dialect::Llvm14, as_text),
-            (Dialect::Llvm37, Some(package)) => package.write(handle, &orphans(), warnings),
+        let bytes = match (self.dialect, package.filter(|_| !as_text)) {
+            (Dialect::Llvm14, Some(_)) => return Err(Error::ContainerDialect),
+            (Dialect::Llvm14, None) => write_module(&self.module, Dialect::Llvm14, as_text)?,
+            (Dialect::Llvm37, Some(package)) => return package.write(handle, &orphans(), self.wishes, warnings),
             (Dialect::Llvm37, None) => {
                 let mut module = lower::lower(handle, &orphans())?;
                 let after = package.map_or_else(|| Needs::of(&module, false), |package| package.needs(&module));
                 if let (Some(before), Some(after)) = (&self.needs, after) {
                     shader::update_flags(&mut module, before, &after);
                 }
-                Ok(encode(&module, as_text))
+                encode(&module, as_text)
             }
-        }
+        };
+        Ok(Written { bytes, pdb: None })
     }
 }
 

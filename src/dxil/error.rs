@@ -20,8 +20,16 @@ pub(crate) enum Error {
     Container { offset: usize, cause: String },
     #[error("container part {part}: {cause}")]
     Part { part: String, cause: String },
+    #[error("the PDB: {0}")]
+    Pdb(String),
     #[error("LLVM 3.7 cannot hold {what}: {cause}")]
     Unencodable { what: String, cause: String },
     #[error("a container holds only LLVM 3.7; ask for text (-S), or leave the dialect alone")]
     ContainerDialect,
+}
+
+impl Error {
+    pub(super) fn in_pdb(self) -> Self {
+        Self::Pdb(self.to_string())
+    }
 }

@@ -8,7 +8,7 @@ use super::{bitcode, text};
 
 /// Says whether the container was accepted.
 pub fn container(bytes: &[u8]) -> bool {
-    Package::read(bytes).is_ok_and(|package| survives(package.source()))
+    Package::read(bytes, None).is_ok_and(|package| survives(package.source()))
 }
 
 /// Says whether the bitcode was accepted.

@@ -21,5 +21,6 @@ mod orphans;
 mod shader;
 mod text;
 
+pub(crate) use container::{Naming, Wishes, Written, is_root_signature, pdb_file_names, shader_hash};
 pub(crate) use document::{Document, write_module};
 pub(crate) use error::Error;

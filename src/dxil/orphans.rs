@@ -14,7 +14,7 @@ pub(super) fn find(module: Module, before: Option<&Needs>) -> Symbols {
     let Some(before) = before else { return orphans };
     let functions = module.functions().filter(|it| it.is_internal() || it.is_declaration()).map(Value::from);
     let globals = module.globals().filter(|global| {
-        let is_resource = global.initializer().is_none() && !before.casts_resources;
+        let is_resource = global.initializer().is_none() && !before.cast_resources.contains(global.name());
         global.is_internal() || global.ty().kind() != TypeKind::Pointer(0) || is_resource
     });
     let was_used =

@@ -30,6 +30,8 @@ pub fn passes() -> Vec<Pass> {
     let mut passes = Vec::new();
     #[cfg(feature = "llvm")]
     passes.extend(super::llvm::passes());
+    #[cfg(feature = "llvm14")]
+    passes.extend(super::dxil::PASSES);
     passes.extend(super::spirv::passes());
     passes
 }

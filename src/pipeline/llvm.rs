@@ -107,7 +107,8 @@ impl Subject for InMemory {
 
     fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
         let name = if step.name == FOR_SIZE.name { "O" } else { step.name };
-        let pass = PASSES.iter().find(|pass| pass.name == name).ok_or("LLVM IR has no such pass")?;
+        let pass =
+            PASSES.iter().find(|pass| pass.name == name).ok_or("it works on a DXIL container, not on a bare module")?;
         let Self { module, only, target, dialect, ref combine } = *self;
         Ok(pass.apply(module, &mut Context { target, dialect, only, combine, statistics }))
     }

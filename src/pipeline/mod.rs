@@ -11,6 +11,7 @@ mod format;
 mod llvm;
 mod options;
 mod parse;
+mod pdb;
 mod report;
 mod run;
 mod spirv;
@@ -21,6 +22,7 @@ pub use dxil::write_module;
 pub use error::Error;
 pub use format::{Format, Ir, MAX_INPUT_BYTES};
 pub use options::{Dialect, Options, Target, TargetEnv};
+pub use pdb::{Pdb, PdbName, pdb_names, shader_hash};
 pub use report::{Output, Report, Stage};
 
 use run::Run;
@@ -52,16 +54,40 @@ struct Step {
 impl Pipeline {
     /// Optimises the content of a shader file, of any [`Format`]. The result depends on nothing but the arguments.
     pub fn run_on_bytes(&self, input: &[u8], options: &Options) -> Result<Output, Error> {
+        self.run_on_file(input, None, options)
+    }
+
+    /// Optimises a DXIL container together with its PDB, and gives the matching one in [`Output::pdb`]. The container's
+    /// code is that which [`Pipeline::run_on_bytes`] gives.
+    ///
+    /// A PDB that is damaged or belongs to another shader is an [`Error::Input`]. [`pdb_names`] says what to look for.
+    pub fn run_with_pdb(&self, container: &[u8], pdb: &[u8], options: &Options) -> Result<Output, Error> {
+        if pdb.len() > MAX_INPUT_BYTES {
+            return Err(Error::input(format!("the PDB is larger than the limit of {} MiB", MAX_INPUT_BYTES >> 20)));
+        }
+        self.run_on_file(container, Some(pdb), options)
+    }
+
+    fn run_on_file(&self, input: &[u8], pdb: Option<&[u8]>, options: &Options) -> Result<Output, Error> {
         let (input_format, input) = format::admit(input)?;
-        let optimise = match input_format.ir() {
-            Ir::Spirv => spirv::optimise,
+        if pdb.is_some() && input_format != Format::Container {
+            return Err(Error::input(format!("the input is {input_format}, and only a DXIL container has a PDB")));
+        }
+        let start = || Run::new(&self.steps, options, input_format.ir());
+        let mut run;
+        let (bytes, pdb) = match input_format.ir() {
+            Ir::Spirv => {
+                run = start()?;
+                (spirv::optimise(&mut run, &input)?, None)
+            }
             #[cfg(feature = "llvm14")]
-            Ir::Llvm => dxil::optimise,
+            Ir::Llvm => {
+                run = start()?;
+                dxil::optimise(&mut run, &input, pdb)?
+            }
             #[cfg(not(feature = "llvm14"))]
             Ir::Llvm => return Err(Error::Unsupported { input: "DXIL or LLVM files", feature: "llvm14" }),
         };
-        let mut run = Run::new(&self.steps, options, input_format.ir())?;
-        let bytes = optimise(&mut run, &input)?;
-        Ok(Output { bytes, input_format, report: run.report })
+        Ok(Output { bytes, pdb, input_format, report: run.report })
     }
 }

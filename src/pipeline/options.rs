@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Error;
+use super::{Error, PdbName};
 use crate::combine;
 
 /// How a pipeline runs. Start from `Options::default()` and set fields, or parse text such as
@@ -26,6 +26,9 @@ pub struct Options {
     pub dialect: Option<Dialect>,
     /// Lets passes create the two-result DXIL operations UAddc, USubb and UMul.
     pub carry_ops: bool,
+    /// What a container is to call its new PDB. By default it keeps the last component of its old name, and a name
+    /// that was made from the hash follows that. With a name, debug information that is only embedded gives a PDB too.
+    pub pdb_name: Option<PdbName>,
 
     /// The environment that SPIR-V is meant for. A module too new for it is refused, and so is one that breaks its
     /// main rules. For Vulkan those include the layout of blocks.
@@ -62,8 +65,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// Checks that every disabled rule exists. Each run checks this too.
+    /// Checks that every disabled rule exists, and that a container can hold the name of the PDB. Each run checks this too.
     pub fn check(&self) -> Result<(), Error> {
+        self.pdb_name.iter().try_for_each(PdbName::check)?;
         self.disabled_rules.iter().try_for_each(|name| super::catalogue::check_rule(name))
     }
 
@@ -82,6 +86,7 @@ impl Options {
         match option.split_once('=') {
             Some(("target", value)) => self.target = Some(value.parse()?),
             Some(("dialect", value)) => self.dialect = Some(value.parse()?),
+            Some(("pdb-name", value)) => self.pdb_name = Some(value.parse()?),
             Some(("target-env", value)) => self.target_env = Some(value.parse()?),
             Some(("inline-limit", value)) => self.inline_limit = Some(value.parse().map_err(number)?),
             Some(("rewrite-limit", value)) => self.rewrite_limit = Some(value.parse().map_err(number)?),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::Format;
+use super::{Format, Pdb};
 
 /// The result of [`Pipeline::run_on_bytes`](super::Pipeline::run_on_bytes).
 #[derive(Clone, Debug)]
@@ -11,6 +11,9 @@ use super::Format;
 pub struct Output {
     /// The verified module: in the input's format, or as text if [`Options::text`](super::Options::text) is set.
     pub bytes: Vec<u8>,
+    /// The PDB that matches it, after [`Pipeline::run_with_pdb`](super::Pipeline::run_with_pdb) or with
+    /// [`Options::pdb_name`](super::Options::pdb_name). Where none could be made, a warning says why.
+    pub pdb: Option<Pdb>,
     /// The format of the input.
     pub input_format: Format,
     /// What the passes did.

@@ -32,6 +32,10 @@ impl<'a> Run<'a> {
         }
     }
 
+    pub(super) fn has_step(&self, name: &str) -> bool {
+        self.steps.iter().any(|step| step.name == name)
+    }
+
     /// Runs `work` as a stage of the report.
     pub(super) fn timed<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();

@@ -6,7 +6,7 @@ use shadefold::Dialect;
 use crate::container::{Part, assemble, bitcode_in, bytes, part, parts, program};
 use crate::tools::{assert_refused, attempt, old_bitcode, run, text};
 
-const PIXEL: &str = include_str!("inputs/pixel.ll");
+pub const PIXEL: &str = include_str!("inputs/pixel.ll");
 const PIXEL_6_1: u32 = 0x61;
 
 // Feature bits.
@@ -27,17 +27,17 @@ fn pipeline_state(uses_view_id: bool) -> Vec<u8> {
     bytes(&[&information[..], &resources, &names, &indices, &elements, view_mask, &dependencies].concat())
 }
 
-fn hash(flags: u32, hashed: &[u8]) -> Vec<u8> {
+pub fn hash(flags: u32, hashed: &[u8]) -> Vec<u8> {
     [&bytes(&[flags])[..], &Md5::digest(hashed)].concat()
 }
 
-fn debug_name(name: &str) -> Part {
+pub fn debug_name(name: &str) -> Part {
     let mut content = [&bytes(&[(name.len() as u32) << 16]), name.as_bytes()].concat();
     content.resize((content.len() + 1).next_multiple_of(4), 0);
     (*b"ILDN", content)
 }
 
-fn name_from_hash(hash: &[u8]) -> String {
+pub fn name_from_hash(hash: &[u8]) -> String {
     hash[4..].iter().map(|byte| format!("{byte:02x}")).collect::<String>() + ".pdb"
 }
 
@@ -59,7 +59,7 @@ pub fn pixel_shader() -> Vec<Part> {
 }
 
 /// The pixel shader with names, a location and its source.
-fn debug_module(text: &str) -> Part {
+pub fn debug_module(text: &str) -> Part {
     let located = text.replace("ret void", "ret void, !dbg !20").replace("@main() {", "@main() !dbg !21 {");
     let information = r#"
         !llvm.dbg.cu = !{!22}
@@ -75,7 +75,7 @@ fn debug_module(text: &str) -> Part {
 }
 
 /// The pixel shader with some parts replaced or added.
-fn with(changes: &[Part]) -> Vec<u8> {
+pub fn with(changes: &[Part]) -> Vec<u8> {
     let mut parts = pixel_shader();
     for change in changes {
         match parts.iter_mut().find(|(code, _)| *code == change.0) {
@@ -117,6 +117,32 @@ fn the_mark_of_a_preview_model_stays() {
 }
 
 #[test]
+fn an_unsigned_shader_gets_the_mark_only_if_its_model_is_a_preview() {
+    for (minor, is_preview) in [(9, false), (10, true), (11, true), (15, false)] {
+        let shader = old_bitcode(&PIXEL.replace("i32 6, i32 1}", &format!("i32 6, i32 {minor}}}")));
+        let output = run(assemble(&[(*b"DXIL", program(0x60 | minor, &shader))]), "dce");
+        assert_eq!(output[4..20] == [2; 16], is_preview, "6.{minor}");
+        assert_eq!(run(&output, ""), output);
+    }
+}
+
+#[test]
+fn bytes_after_the_container_stay_after_it() {
+    let signed = run(with(&[]), "");
+    let padded = |container: &[u8]| [container, b"\0\0an engine's own"].concat();
+    assert_eq!(run(padded(&signed), "dce"), padded(&run(&signed, "dce")));
+}
+
+#[test]
+fn a_lone_root_signature_is_copied_through() {
+    let input = assemble(&[(*b"RTS0", b"a root signature".to_vec())]);
+    assert_eq!(run(&input, "O,strip-debug,strip-reflect"), input);
+    assert_eq!(text(&input, "O"), "; This container holds only a root signature.\n");
+    assert_refused([&input[..4], &[9], &input[5..]].concat(), "the digest does not match");
+    assert_refused(assemble(&[(*b"RTS0", vec![]), (*b"SHEX", vec![])]), "shader model 5 or earlier");
+}
+
+#[test]
 fn parts_follow_the_code() {
     let input = with(&[]);
     let output = run(&input, "dce,sweep");
@@ -148,7 +174,7 @@ fn the_debug_module_is_optimised_and_the_shipped_one_stays_stripped() {
     let input = with(&[debug_module(PIXEL), debug_name(&name_from_hash(&part(&with(&[]), b"HASH")))]);
     assert!(text(&input, "").contains("the secret source"));
     let output = attempt(&input, "dce,sweep", |_| {}).unwrap();
-    assert_eq!(output.report.warnings, [""; 0]);
+    assert!(matches!(&output.report.warnings[..], [only] if only.contains("embedded debug information is up to date")));
 
     let debug = text(bitcode_in(&output.bytes, b"ILDB"), "");
     assert!(debug.contains("%shade = select") && debug.contains("ret void, !dbg") && debug.contains("i64 524288"));
@@ -211,7 +237,7 @@ fn a_broken_layout_is_refused_by_name() {
     assert_refused(&whole[..30], "container, byte 30: the file ends inside the header");
     assert_refused(&whole[..whole.len() - 1], "part PRIV: its 3 bytes at byte");
     assert_refused(&whole[..whole.len() - 50], "part DXIL: its ");
-    assert_refused([&whole[..], &[0]].concat(), "container, byte 24: the header gives a size");
+    assert_refused(edited(24, whole.len() as u32 + 1), "container, byte 24: the header gives a size");
     assert_refused(edited(20, 2), "version 2.0 is not 1.0");
     assert_refused(edited(28, u32::MAX), "a table of 4294967295 parts runs past the end");
     assert_refused(edited(36, u32::MAX), "container, byte 36: part 2 of 8 starts at byte 4294967295");

@@ -47,6 +47,31 @@ fn runtime_data_follows_the_code() {
     assert!(!module.contains("@a") && module.contains("%struct.ByteAddressBuffer* undef, !\"a\""), "{module}");
 }
 
+/// Takes the last use of `@b` too.
+fn without_any_use() -> String {
+    let uses = LIBRARY.lines().skip_while(|line| !line.contains("%b = load")).take(2).collect::<Vec<_>>().join("\n");
+    let dead = format!("  br i1 false, label %never, label %always\nnever:\n{uses}\n  br label %always\nalways:");
+    LIBRARY.replace(&uses, &dead)
+}
+
+#[test]
+fn unused_resources_of_one_type_keep_symbols_of_their_own() {
+    let output = text(without_any_use(), "simplifycfg");
+    assert!(output.contains("%struct.ByteAddressBuffer* undef, !\"a\""), "{output}");
+    assert!(output.contains("bitcast (i32* @unused.resource.1 to %struct.ByteAddressBuffer*), !\"b\""), "{output}");
+    assert_eq!(text(&output, "simplifycfg,sweep"), output);
+}
+
+/// From shader model 6.6 on, DXC casts the globals, but not those that it gave another layout.
+#[test]
+fn only_a_cast_keeps_the_global_of_an_unused_resource() {
+    let library = without_any_use().replace("\"lib\", i32 6, i32 3", "\"lib\", i32 6, i32 6");
+    let cast =
+        library.replace("%struct.ByteAddressBuffer* @b, !", "i8* bitcast (%struct.ByteAddressBuffer* @b to i8*), !");
+    let output = text(cast, "simplifycfg");
+    assert!(!output.contains("@a") && output.contains("@b = external"), "{output}");
+}
+
 /// So the tables above are those that DXC would build.
 #[test_with::env(DXC_BIN)]
 #[test]

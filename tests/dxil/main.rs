@@ -10,6 +10,12 @@ mod damage;
 #[path = "../support/dxc.rs"]
 mod dxc;
 mod libraries;
+mod pdb_files;
+mod pdbs;
+mod reflection;
+#[allow(dead_code)]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
 mod text;
 mod tools;
 mod validator;

@@ -5,8 +5,8 @@ use std::mem::discriminant;
 
 use super::program::Program;
 use super::{
-    Code, Container, Cursor, DEBUG_PROGRAM, FEATURES, PIPELINE_STATE, PROGRAM, RUNTIME_DATA, hash, part_error, psv,
-    rdat, string_at, words,
+    Code, Container, Cursor, DEBUG_PROGRAM, FEATURES, PIPELINE_STATE, PROGRAM, RUNTIME_DATA, debug_name, hash,
+    part_error, psv, rdat, string_at, words,
 };
 use crate::dxil::Error;
 use crate::dxil::model::{ConstantKind, Function, Instruction, Module, Operation, Value};
@@ -17,10 +17,9 @@ const SIGNATURES: [&Code; 3] = [b"ISG1", b"OSG1", b"PSG1"];
 
 pub(super) fn check(container: &Container, shipped: &Module, debug: Option<&Module>) -> Result<(), Error> {
     let program = container.program(PROGRAM)?.expect("the module came from it");
-    if let (Some(copy), Some(debug)) = (container.program(DEBUG_PROGRAM)?, debug) {
-        same_program(&program, shipped, &copy, debug).map_err(|cause| part_error(DEBUG_PROGRAM, cause))?;
-    }
+    debug.into_iter().try_for_each(|debug| check_debug_module(container, shipped, container, debug))?;
     hash::check(container)?;
+    debug_name::read(container)?;
     let Some(shader) = Shader::of(shipped) else { return Ok(()) };
     let each = |code, check: &dyn Fn(&[u8]) -> Result<(), String>| {
         container.part(code).map_or(Ok(()), check).map_err(|cause| part_error(code, cause))
@@ -30,6 +29,18 @@ pub(super) fn check(container: &Container, shipped: &Module, debug: Option<&Modu
     each(PIPELINE_STATE, &|part| psv::check(part, shader))?;
     each(RUNTIME_DATA, &|part| rdat::check(part, shader, shipped))?;
     SIGNATURES.into_iter().enumerate().try_for_each(|(index, code)| each(code, &|part| signature(part, shader, index)))
+}
+
+/// `debug` is from part ILDB of `holder`, which is the shader's own container or that of its PDB.
+pub(super) fn check_debug_module(
+    shader: &Container,
+    shipped: &Module,
+    holder: &Container,
+    debug: &Module,
+) -> Result<(), Error> {
+    let (program, copy) =
+        shader.program(PROGRAM)?.zip(holder.program(DEBUG_PROGRAM)?).expect("the modules came from them");
+    same_program(&program, shipped, &copy, debug).map_err(|cause| part_error(DEBUG_PROGRAM, cause))
 }
 
 fn header(program: &Program, shader: Shader) -> Result<(), String> {

@@ -23,16 +23,20 @@ pub(super) fn shipped_module(optimised: ir::Module, orphans: &Symbols, old: &Mod
     if !old.functions.iter().any(has_local_names) {
         new.functions.iter_mut().for_each(drop_local_names);
     }
-    let globals = new.globals.iter().zip(0..).map(|(it, index)| (it.symbol.name.clone(), Value::Global(index)));
-    let functions = new.functions.iter().zip(0..).map(|(it, index)| (it.symbol.name.clone(), Value::Function(index)));
-    let symbols = globals.chain(functions).collect();
-    let structs =
-        new.structs.iter().zip(0..).filter(|(it, _)| !it.name.is_empty()).map(|(it, index)| (it.name.clone(), index));
-    let structs = structs.collect();
-    Graft { old, new: &mut new, symbols, structs, types: FxHashMap::default(), values: FxHashMap::default() }
-        .metadata();
+    new.named_metadata = Graft::new(old, &mut new).named_metadata();
     shader::drop_stale_annotations(&mut new);
+    shader::separate_unused_resources(&mut new);
     Ok(new)
+}
+
+/// A PDB's module differs from the embedded one: it has the root signature and the subobjects, and may lack the sources.
+pub(super) fn module_for_pdb(mut embedded: Module, old: &Module) -> Module {
+    let differs =
+        |name: &[u8]| name.starts_with(b"dx.source.") || matches!(name, b"dx.rootSignature" | b"dx.subobjects");
+    let lists = Graft::new(old, &mut embedded).named_metadata();
+    embedded.named_metadata.retain(|(name, _)| !differs(name));
+    embedded.named_metadata.extend(lists.into_iter().filter(|(name, _)| differs(name)));
+    embedded
 }
 
 /// Parameters do not count: DXC never strips their names.
@@ -64,8 +68,24 @@ struct Graft<'a> {
     values: FxHashMap<Value, Value>,
 }
 
-impl Graft<'_> {
-    fn metadata(&mut self) {
+impl<'a> Graft<'a> {
+    fn new(old: &'a Module, new: &'a mut Module) -> Self {
+        let globals = new.globals.iter().zip(0..).map(|(it, index)| (it.symbol.name.clone(), Value::Global(index)));
+        let functions =
+            new.functions.iter().zip(0..).map(|(it, index)| (it.symbol.name.clone(), Value::Function(index)));
+        let symbols = globals.chain(functions).collect();
+        let structs = new
+            .structs
+            .iter()
+            .zip(0..)
+            .filter(|(it, _)| !it.name.is_empty())
+            .map(|(it, index)| (it.name.clone(), index));
+        let structs = structs.collect();
+        Self { old, new, symbols, structs, types: FxHashMap::default(), values: FxHashMap::default() }
+    }
+
+    /// The lists of the old module, in terms of the new one.
+    fn named_metadata(&mut self) -> Vec<(Name, Vec<MetadataId>)> {
         let old = self.old;
         let ids: Vec<_> =
             old.metadata.iter().map(|it| self.without_operands(it).map(|it| self.new.add_metadata(it))).collect();
@@ -76,7 +96,7 @@ impl Graft<'_> {
             }
         }
         let list = |(name, nodes): &(Name, Vec<MetadataId>)| (name.clone(), nodes.iter().filter_map(new_id).collect());
-        self.new.named_metadata = old.named_metadata.iter().map(list).collect();
+        old.named_metadata.iter().map(list).collect()
     }
 
     /// A copy whose operands are still those of the old module.

@@ -1,16 +1,24 @@
 //! The DXBC container: a header, a digest, and parts with four-character codes.
 
 mod agreement;
+mod debug_name;
+mod debug_output;
 mod digest;
 mod graft;
 mod hash;
+mod msf;
 mod package;
+mod pdb;
 mod program;
 mod psv;
 mod rdat;
 
 use super::Error;
+pub(crate) use debug_name::pdb_file_names;
+pub(crate) use debug_output::Naming;
 pub(super) use package::Package;
+pub(crate) use package::{Wishes, Written};
+pub(crate) use pdb::shader_hash;
 
 pub(super) const MAGIC: &[u8; 4] = b"DXBC";
 const DIGEST: std::ops::Range<usize> = 4..20;
@@ -22,7 +30,8 @@ const PART_HEADER_BYTES: usize = 8;
 
 /// Stand in for a digest: none, and the two marks that make the runtime skip its check.
 const UNSIGNED: [u8; 16] = [0; 16];
-const BYPASSES: [[u8; 16]; 2] = [[1; 16], [2; 16]];
+const PREVIEW: [u8; 16] = [2; 16];
+const BYPASSES: [[u8; 16]; 2] = [[1; 16], PREVIEW];
 
 type Code = [u8; 4];
 
@@ -33,6 +42,8 @@ const DEBUG_NAME: &Code = b"ILDN";
 const FEATURES: &Code = b"SFI0";
 const HASH: &Code = b"HASH";
 const PIPELINE_STATE: &Code = b"PSV0";
+const PRIVATE: &Code = b"PRIV";
+const REFLECTION: &Code = b"STAT";
 const RUNTIME_DATA: &Code = b"RDAT";
 
 #[derive(Clone)]
@@ -40,6 +51,8 @@ struct Container {
     /// A mark that took the digest's place. A preview shader model must keep it.
     bypass: Option<[u8; 16]>,
     parts: Vec<(Code, Vec<u8>)>,
+    /// What the file holds after the container, such as padding. The digest does not cover it.
+    trailer: Vec<u8>,
 }
 
 fn word_at(bytes: &[u8], offset: usize) -> Option<u32> {
@@ -67,6 +80,10 @@ fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)
 }
 
+fn bytes_of(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
 /// The text from `offset` up to a zero byte.
 fn string_at(bytes: &[u8], offset: u32) -> Result<&[u8], String> {
     let string = bytes.get(offset as usize..).and_then(|rest| std::ffi::CStr::from_bytes_until_nul(rest).ok());
@@ -81,28 +98,45 @@ fn header_error(offset: usize, cause: impl ToString) -> Error {
     Error::Container { offset, cause: cause.to_string() }
 }
 
+/// Whether the file is a whole container with a root signature and no shader, as `dxc -T rootsig_1_1` writes it.
+pub(crate) fn is_root_signature(bytes: &[u8]) -> bool {
+    let has_no_code = |container: Container| {
+        container.part(b"RTS0").is_some() && [PROGRAM, b"SHDR", b"SHEX"].iter().all(|it| container.part(it).is_none())
+    };
+    bytes.starts_with(MAGIC) && Container::read_layout(bytes).is_ok_and(has_no_code) && Container::read(bytes).is_ok()
+}
+
 impl Container {
     /// Checks the layout, then the digest.
     fn read(bytes: &[u8]) -> Result<Self, Error> {
-        let field = |at| word_at(bytes, at).ok_or_else(|| header_error(bytes.len(), "the file ends inside the header"));
+        let mut container = Self::read_layout(bytes)?;
+        let (stated, covered) = (&bytes[DIGEST], &bytes[DIGEST.end..bytes.len() - container.trailer.len()]);
+        if stated == UNSIGNED {
+            let is_preview = container.program(PROGRAM)?.is_some_and(|program| program.is_preview());
+            container.bypass = is_preview.then_some(PREVIEW);
+        } else if container.bypass.is_none() && stated != digest::of(covered) {
+            return Err(header_error(DIGEST.start, "the digest does not match the content, so the file is damaged"));
+        }
+        Ok(container)
+    }
+
+    fn read_layout(file: &[u8]) -> Result<Self, Error> {
+        let field = |at| word_at(file, at).ok_or_else(|| header_error(file.len(), "the file ends inside the header"));
         let (version, size, count) = (field(VERSION_AT)?, field(SIZE_AT)? as usize, field(COUNT_AT)? as usize);
         if version != 1 {
             return Err(header_error(VERSION_AT, format!("version {}.{} is not 1.0", version & 0xffff, version >> 16)));
         }
+        let (bytes, trailer) = file.split_at(size.clamp(HEADER_BYTES, file.len()));
         if count > (bytes.len() - HEADER_BYTES) / 4 {
             return Err(header_error(COUNT_AT, format!("a table of {count} parts runs past the end of the file")));
         }
         let parts = read_parts(bytes, count)?;
         if size != bytes.len() {
-            let cause = format!("the header gives a size of {size} bytes, but the file has {}", bytes.len());
+            let cause = format!("the header gives a size of {size} bytes, but the file has {}", file.len());
             return Err(header_error(SIZE_AT, cause));
         }
-        let stated = &bytes[DIGEST];
-        let bypass = BYPASSES.into_iter().find(|mark| mark == stated);
-        if bypass.is_none() && stated != UNSIGNED && stated != digest::of(&bytes[DIGEST.end..]) {
-            return Err(header_error(DIGEST.start, "the digest does not match the content, so the file is damaged"));
-        }
-        Ok(Self { bypass, parts })
+        let bypass = BYPASSES.into_iter().find(|mark| *mark == bytes[DIGEST]);
+        Ok(Self { bypass, parts, trailer: trailer.to_vec() })
     }
 
     fn part(&self, code: &Code) -> Option<&[u8]> {
@@ -132,6 +166,7 @@ impl Container {
         bytes[SIZE_AT..COUNT_AT].copy_from_slice(&(offset as u32).to_le_bytes());
         let digest = self.bypass.unwrap_or_else(|| digest::of(&bytes[DIGEST.end..]));
         bytes[DIGEST].copy_from_slice(&digest);
+        bytes.extend(&self.trailer);
         bytes
     }
 }

@@ -1,7 +1,8 @@
-//! The parts that hold a module: DXIL, and ILDB with its debug information.
+//! The parts that hold a module: DXIL, ILDB with its debug information, and STAT for reflection.
 
-use super::{Code, part_error, word_at};
-use crate::dxil::Error;
+use super::{Code, Container, part_error, word_at};
+use crate::dxil::model::Module;
+use crate::dxil::{Error, bitcode};
 
 const HEADER_BYTES: usize = 24;
 /// The bitcode's offset counts from the inner header, which starts with this word.
@@ -33,6 +34,12 @@ impl<'a> Program<'a> {
         Ok(Self { version: field(0)?, dxil_version: field(3)?, bitcode })
     }
 
+    /// Whether no runtime has been released for the shader model. Minor version 15 marks a library for offline linking.
+    pub(super) fn is_preview(&self) -> bool {
+        const NEWEST_RELEASED: u32 = 0x69;
+        self.version & 0xff > NEWEST_RELEASED && self.version & 0xf != 0xf
+    }
+
     pub(super) fn write(&self) -> Vec<u8> {
         let size = (HEADER_BYTES + self.bitcode.len()).next_multiple_of(4);
         let header = [
@@ -46,5 +53,22 @@ impl<'a> Program<'a> {
         let mut part = [header.map(u32::to_le_bytes).as_flattened(), self.bitcode].concat();
         part.resize(size, 0);
         part
+    }
+}
+
+impl Container {
+    pub(super) fn program(&self, code: &Code) -> Result<Option<Program<'_>>, Error> {
+        self.part(code).map(|part| Program::read(code, part)).transpose()
+    }
+
+    pub(super) fn module(&self, code: &Code) -> Result<Option<Module>, Error> {
+        let decode = |program: Program| bitcode::read(program.bitcode).map_err(|error| part_error(code, error));
+        self.program(code)?.map(decode).transpose()
+    }
+
+    pub(super) fn replace_module(&mut self, code: &Code, module: &Module) -> Result<(), Error> {
+        let Some(old) = self.program(code)? else { return Ok(()) };
+        let part = Program { bitcode: &bitcode::write(module), ..old }.write();
+        self.edit(code, |_| Ok(part))
     }
 }

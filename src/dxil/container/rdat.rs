@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Cursor, string_at, words};
+use super::{Cursor, bytes_of, string_at, words};
 use crate::dxil::model::{Interner, Module};
 use crate::dxil::shader::{FunctionNeeds, Needs, Shader, flags, stage};
 
@@ -330,18 +330,17 @@ impl Copy<'_> {
 
     /// An empty piece is left out.
     fn finish(self) -> Vec<u8> {
-        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
         let mut order = self.old.order.clone();
         if !order.contains(&ARRAYS) {
             order.insert(order.iter().position(|&kind| kind > FUNCTIONS).unwrap_or(order.len()), ARRAYS);
         }
         let content = |kind| match kind {
             STRINGS => self.strings.items.clone(),
-            ARRAYS => bytes(&self.arrays.items),
+            ARRAYS => bytes_of(&self.arrays.items),
             RAW_BYTES => self.old.raw_bytes.to_vec(),
             _ => self.rows.get(&kind).map_or_else(Vec::new, |rows| {
                 let words: Vec<_> = rows.iter().flatten().copied().collect();
-                [bytes(&[rows.len() as u32, (4 * words.len() / rows.len()) as u32]), bytes(&words)].concat()
+                [bytes_of(&[rows.len() as u32, (4 * words.len() / rows.len()) as u32]), bytes_of(&words)].concat()
             }),
         };
         let pieces: Vec<_> =
@@ -351,9 +350,9 @@ impl Copy<'_> {
         for (kind, mut content) in pieces {
             content.resize(content.len().next_multiple_of(4), 0);
             header.push((start + body.len()) as u32);
-            body.extend([bytes(&[kind, content.len() as u32]), content].concat());
+            body.extend([bytes_of(&[kind, content.len() as u32]), content].concat());
         }
-        [bytes(&header), body].concat()
+        [bytes_of(&header), body].concat()
     }
 }
 

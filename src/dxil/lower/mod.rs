@@ -53,6 +53,7 @@ fn lower_some(source: ir::Module, omitted: &Symbols, code_only: bool) -> Result<
     lowering.list_subprograms();
     if !omitted.is_empty() {
         shader::drop_stale_annotations(&mut lowering.module);
+        shader::separate_unused_resources(&mut lowering.module);
     }
     Ok(lowering.module)
 }

@@ -30,6 +30,11 @@ impl Module {
         if let Metadata::String(string) = &self[self.node_at(node, index)?] { Some(string) } else { None }
     }
 
+    /// In a list of tags that each lead a value, the index of this tag's value.
+    pub(in crate::dxil) fn tagged_index(&self, list: Option<MetadataId>, tag: u64) -> Option<usize> {
+        (1..self.operands(list).len()).step_by(2).find(|index| self.int_at(list, index - 1) == Some(tag))
+    }
+
     pub(in crate::dxil) fn add_int_metadata(&mut self, width: u32, bits: u64) -> MetadataId {
         let value = self.add_int(width, bits);
         let known = self.metadata.iter().position(|known| matches!(known, Metadata::Value(it) if *it == value));

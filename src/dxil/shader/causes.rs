@@ -1,20 +1,15 @@
 //! What the instructions of one function need, by the validator's rules.
 
+use super::code::{
+    ANNOTATE, CREATE, CREATE_FOR_LIBRARY, CREATE_FROM_BINDING, CREATE_FROM_HEAP, Call, Definitions, LONGEST_CHAIN,
+};
 use super::flags::{self, when};
 use super::stages::{self, Barrier, PREVIEW};
 use super::{SRVS, Shader, UAVS};
 use crate::dxil::limits::MAX_TYPE_HEIGHT;
 use crate::dxil::model::{ConstantKind, Function, Instruction, MetadataId, Operation, Type, TypeId, Value};
-use crate::llvm::dx_op::DxOp;
 use crate::llvm::ir::Opcode;
 use crate::llvm::memory::GROUP_SHARED;
-
-// The operations that make handles.
-const CREATE: u64 = DxOp::CREATE_HANDLE.0 as u64;
-const CREATE_FOR_LIBRARY: u64 = 160;
-const ANNOTATE: u64 = DxOp::ANNOTATE_HANDLE.0 as u64;
-const CREATE_FROM_BINDING: u64 = DxOp::CREATE_HANDLE_FROM_BINDING.0 as u64;
-const CREATE_FROM_HEAP: u64 = 218;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::dxil) struct Demands {
@@ -53,11 +48,7 @@ impl Resource {
 }
 
 pub(super) fn of_function(shader: Shader, function: &Function) -> Demands {
-    let mut definitions = vec![None; function.locals.len()];
-    for instruction in function.instructions() {
-        instruction.result.into_iter().for_each(|local| definitions[local as usize] = Some(instruction));
-    }
-    let mut scan = Scan { shader, function, definitions, demands: Demands::NONE };
+    let mut scan = Scan { shader, function, definitions: Definitions::new(function), demands: Demands::NONE };
     function.instructions().for_each(|instruction| scan.instruction(instruction));
 
     // Older validators did not know some causes, or judged by what is declared.
@@ -74,32 +65,13 @@ pub(super) fn of_function(shader: Shader, function: &Function) -> Demands {
 struct Scan<'a> {
     shader: Shader<'a>,
     function: &'a Function,
-    /// The instruction that gives each local.
-    definitions: Vec<Option<&'a Instruction>>,
+    definitions: Definitions<'a>,
     demands: Demands,
 }
 
-/// A call of a `dx.op` function. Argument 0 is the opcode.
-#[derive(Clone, Copy)]
-struct Call<'a> {
-    opcode: u64,
-    arguments: &'a [Value],
-}
-
 impl<'a> Scan<'a> {
-    fn as_operation(&self, instruction: &'a Instruction) -> Option<Call<'a>> {
-        let module = self.shader.module;
-        let (Operation::Call { .. }, [Value::Function(callee), arguments @ ..]) =
-            (&instruction.operation, &instruction.operands[..])
-        else {
-            return None;
-        };
-        let opcode = module.bits(*arguments.first()?)?;
-        module.functions[*callee as usize].symbol.name.starts_with(b"dx.op.").then_some(Call { opcode, arguments })
-    }
-
     fn instruction(&mut self, instruction: &'a Instruction) {
-        let call = self.as_operation(instruction);
+        let call = Call::of(self.shader.module, instruction);
         if call.is_none() && matches!(instruction.operation, Operation::Call { .. }) {
             return;
         }
@@ -230,14 +202,9 @@ impl<'a> Scan<'a> {
         when(self.resource(handle).is_typed(), flags::TYPED_ATOMICS_64) | when(!is_bound, flags::HEAP_ATOMICS_64)
     }
 
-    fn definition(&self, value: Value) -> Option<&'a Instruction> {
-        if let Value::Local(local) = value { self.definitions[local as usize] } else { None }
-    }
-
     /// Where a phi or a select offers a choice, the validator takes the first.
     fn first_choice(&self, value: Value) -> Value {
-        const LONGEST_CHAIN: usize = 64;
-        let next = |&value: &Value| match self.definition(value)? {
+        let next = |&value: &Value| match self.definitions.get(value)? {
             Instruction { operation: Operation::Phi, operands, .. } => operands.first().copied(),
             Instruction { operation: Operation::Select, operands, .. } => Some(operands[1]),
             _ => None,
@@ -247,7 +214,7 @@ impl<'a> Scan<'a> {
 
     /// The call that made argument 1.
     fn handle(&self, call: Call) -> Option<Call<'a>> {
-        self.as_operation(self.definition(self.first_choice(*call.arguments.get(1)?))?)
+        Call::of(self.shader.module, self.definitions.get(self.first_choice(*call.arguments.get(1)?))?)
     }
 
     fn resource(&self, handle: Option<Call>) -> Resource {
@@ -264,7 +231,7 @@ impl<'a> Scan<'a> {
                 Some(self.declared(*resource, class == UAVS))
             }
             (CREATE_FOR_LIBRARY, &[_, loaded, ..]) => {
-                let load = self.definition(loaded).filter(|it| matches!(it.operation, Operation::Load(_)))?;
+                let load = self.definitions.get(loaded).filter(|it| matches!(it.operation, Operation::Load(_)))?;
                 let uav =
                     shader.resources_of(UAVS).iter().find(|&&uav| shader.symbol_of(uav) == Some(load.operands[0]))?;
                 Some(self.declared(*uav, true))

@@ -2,13 +2,21 @@
 //! the second again, and demands that the first says neither more nor less.
 
 mod causes;
+mod code;
+mod constant_reads;
+mod constant_use;
+mod counters;
 pub(super) mod flags;
 mod needs;
 mod sizes;
 mod stages;
+mod stand_ins;
 mod view_id;
 
+pub(super) use constant_use::ConstantUse;
+pub(super) use counters::update_counters;
 pub(super) use needs::{FunctionNeeds, Needs};
+pub(super) use stand_ins::separate_unused_resources;
 
 use super::model::{ConstantKind, Metadata, MetadataId, Module, Operation, Value};
 
@@ -83,8 +91,7 @@ impl<'a> Shader<'a> {
 
     /// The index of a property's value in the entry point's list.
     fn property_index(self, entry: MetadataId, tag: u64) -> Option<usize> {
-        let list = self.module.node_at(Some(entry), PROPERTIES);
-        (1..self.module.operands(list).len()).step_by(2).find(|index| self.module.int_at(list, index - 1) == Some(tag))
+        self.module.tagged_index(self.module.node_at(Some(entry), PROPERTIES), tag)
     }
 
     fn property(self, entry: MetadataId, tag: u64) -> Option<MetadataId> {
@@ -136,7 +143,7 @@ impl<'a> Shader<'a> {
         self.resources().map(move |resource| [3, 4].map(|at| self.module.int_at(resource, at).unwrap_or(0) as u32))
     }
 
-    /// The global that stands for a resource. Since shader model 6.6 it holds a handle, and is cast to the HLSL type.
+    /// The global that stands for a resource. Since shader model 6.6 it mostly holds a handle, and is cast to the HLSL type.
     fn symbol_of(self, resource: Option<MetadataId>) -> Option<Value> {
         match self.module.value_at(resource, 1)? {
             Value::Constant(id)

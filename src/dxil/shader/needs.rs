@@ -28,8 +28,8 @@ pub(in crate::dxil) struct Needs {
     pub(in crate::dxil) imports: Vec<Name>,
     /// The names of the globals and functions that instructions use.
     pub(in crate::dxil) used_symbols: FxHashSet<Name>,
-    /// Whether metadata holds each resource's global in a cast, which the validator takes for a use.
-    pub(in crate::dxil) casts_resources: bool,
+    /// The names of the resources' globals that metadata holds in a cast, which the validator takes for a use.
+    pub(in crate::dxil) cast_resources: FxHashSet<Name>,
 }
 
 pub(in crate::dxil) struct FunctionNeeds {
@@ -58,7 +58,7 @@ impl Needs {
             functions: Vec::new(),
             imports: Vec::new(),
             used_symbols: uses.0.keys().filter_map(|&symbol| module.name_of(symbol)).cloned().collect(),
-            casts_resources: shader.model >= (6, 6),
+            cast_resources: FxHashSet::default(),
         };
         for (function, demands) in module.functions.iter().zip(demands) {
             let name = function.symbol.name.clone();
@@ -72,8 +72,10 @@ impl Needs {
             });
         }
         for (resource, index) in shader.resources().zip(0..) {
-            let users = shader.symbol_of(resource).into_iter().flat_map(|symbol| uses.users(symbol));
-            users.for_each(|&user| needs.functions[user].resources.push(index));
+            let Some(symbol) = shader.symbol_of(resource) else { continue };
+            uses.users(symbol).iter().for_each(|&user| needs.functions[user].resources.push(index));
+            let is_cast = module.value_at(resource, 1) != Some(symbol);
+            needs.cast_resources.extend(module.name_of(symbol).filter(|_| is_cast).cloned());
         }
         needs.add_imports(module, &uses);
         needs.add_shared_memory(module, &uses);

@@ -1,0 +1,184 @@
+//! What the code reads of each `cbuffer` and `tbuffer`.
+
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
+
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::code::{ANNOTATE, CREATE, CREATE_FOR_LIBRARY, CREATE_FROM_BINDING, Call, Definitions, LONGEST_CHAIN};
+use super::{CONSTANT_BUFFERS, SRVS, Shader, flags};
+use crate::dxil::model::{Instruction, Local, MetadataId, Module, Operation, Value};
+use crate::llvm::ir::Opcode;
+
+/// CBufferLoadLegacy, and BufferLoad for a `tbuffer`. Each takes a handle and the number of a row.
+const ROW_LOADS: [u64; 2] = [59, 68];
+const ROW_BYTES: u64 = 16;
+const TEXTURE_BUFFER_KIND: u64 = 15;
+
+/// A list of `dx.resources`, and a place in it.
+pub(super) type Buffer = (usize, usize);
+
+/// The first byte and the last.
+pub(super) type Bytes = (u64, u64);
+
+#[derive(Default)]
+pub(super) struct Reads {
+    /// From rows with a constant number.
+    pub(super) fixed: BTreeSet<Bytes>,
+    pub(super) indexed: BTreeSet<Indexed>,
+    /// The buffer has a use that may read anything.
+    pub(super) is_opaque: bool,
+}
+
+/// A read from a row with a computed number, which lies in an array or a matrix.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Indexed {
+    /// What it reads if its indices are zero. `None` if that is too hard to tell.
+    pub(super) start: Option<Bytes>,
+    /// A hash of how the number is computed.
+    shape: u64,
+}
+
+pub(super) fn buffers(shader: Shader<'_>) -> impl Iterator<Item = (Buffer, Option<MetadataId>)> {
+    let list = move |class| shader.resources_of(class).iter().enumerate().map(move |(at, &node)| ((class, at), node));
+    let textures = list(SRVS).filter(move |&(_, node)| shader.module.int_at(node, 6) == Some(TEXTURE_BUFFER_KIND));
+    list(CONSTANT_BUFFERS).chain(textures)
+}
+
+pub(super) fn of_module(module: &Module) -> FxHashMap<Buffer, Reads> {
+    let mut reads = FxHashMap::<_, Reads>::default();
+    let Some(shader) = Shader::of(module) else { return reads };
+    let mut origins = FxHashMap::default();
+    for (buffer @ (class, index), node) in buffers(shader) {
+        let [space, register] = [3, 4].map(|at| module.int_at(node, at).unwrap_or(0));
+        origins.insert(Origin::Range { class: class as u64, index: index as u64 }, buffer);
+        origins.insert(Origin::Binding { class: class as u64, space, register }, buffer);
+        origins.extend(
+            shader.symbol_of(node).filter(|it| matches!(it, Value::Global(_))).map(|it| (Origin::Symbol(it), buffer)),
+        );
+    }
+    for function in module.functions.iter().filter(|_| !origins.is_empty()) {
+        let scan = Scan { shader, origins: &origins, definitions: Definitions::new(function) };
+        function.instructions().for_each(|instruction| scan.instruction(instruction, &function.locals, &mut reads));
+    }
+    reads
+}
+
+/// The three ways in which code names a resource.
+#[derive(PartialEq, Eq, Hash)]
+enum Origin {
+    Range { class: u64, index: u64 },
+    Binding { class: u64, space: u64, register: u64 },
+    Symbol(Value),
+}
+
+struct Scan<'a> {
+    shader: Shader<'a>,
+    origins: &'a FxHashMap<Origin, Buffer>,
+    definitions: Definitions<'a>,
+}
+
+impl Scan<'_> {
+    fn instruction(&self, user: &Instruction, locals: &[Local], reads: &mut FxHashMap<Buffer, Reads>) {
+        if self.passed_on(user).is_some() || self.row_load(user).is_some() {
+            return;
+        }
+        for &operand in &user.operands {
+            if let Some(buffer) = self.buffer_of(operand) {
+                reads.entry(buffer).or_default().is_opaque = true;
+            } else if let Some((buffer, row)) = self.definitions.get(operand).and_then(|load| self.row_load(load)) {
+                let width = user.result.and_then(|result| self.shader.module.width(locals[result as usize].ty));
+                self.record(reads.entry(buffer).or_default(), row, self.part_of_row(&user.operation, width));
+            }
+        }
+    }
+
+    fn record(&self, reads: &mut Reads, row: Value, (first, last): Bytes) {
+        let in_rows =
+            |(low, high): (u32, u32)| (u64::from(low) * ROW_BYTES + first, u64::from(high) * ROW_BYTES + last);
+        if let Some(row) = self.shader.module.bits(row) {
+            reads.fixed.insert(in_rows((row as u32, row as u32)));
+        } else {
+            let mut shape = FxHasher::default();
+            self.hash_shape(row, 3, &mut shape);
+            let start = self.constant_part(row, &mut Vec::new()).map(in_rows);
+            reads.indexed.insert(Indexed { start, shape: shape.finish() });
+        }
+    }
+
+    /// What a user of a loaded row takes from it, if its result has this `width`.
+    fn part_of_row(&self, user: &Operation, width: Option<u32>) -> Bytes {
+        let is_native = self.shader.declared_flags() & flags::NATIVE_LOW_PRECISION != 0;
+        let (Operation::ExtractValue(lane), Some(width @ 16..)) = (user, width) else { return (0, ROW_BYTES - 1) };
+        let size = u64::from(if is_native { width } else { width.max(32) }) / 8;
+        let first = u64::from(lane[0]) * size;
+        (first, first + size - 1)
+    }
+
+    /// The operand of an instruction whose result stands for the same resource.
+    fn passed_on(&self, instruction: &Instruction) -> Option<Value> {
+        match Call::of(self.shader.module, instruction) {
+            Some(Call { opcode: ANNOTATE | CREATE_FOR_LIBRARY, arguments }) => arguments.get(1).copied(),
+            _ => matches!(instruction.operation, Operation::Load(_)).then(|| instruction.operands[0]),
+        }
+    }
+
+    fn buffer_of(&self, value: Value) -> Option<Buffer> {
+        let module = self.shader.module;
+        let next = |&value: &Value| self.passed_on(self.definitions.get(value)?);
+        let source = std::iter::successors(Some(value), next).take(LONGEST_CHAIN).last()?;
+        let origin = match self.definitions.get(source).and_then(|instruction| Call::of(module, instruction)) {
+            Some(Call { opcode: CREATE, arguments: &[_, class, index, ..] }) => {
+                Origin::Range { class: module.bits(class)?, index: module.bits(index)? }
+            }
+            Some(Call { opcode: CREATE_FROM_BINDING, arguments: &[_, binding, ..] }) => {
+                let field = |at| module.constant_parts(binding).get(at).and_then(|&it| module.bits(it)).unwrap_or(0);
+                Origin::Binding { class: field(3), space: field(2), register: field(0) }
+            }
+            _ => Origin::Symbol(self.definitions.base_of(module, source)),
+        };
+        self.origins.get(&origin).copied()
+    }
+
+    fn row_load(&self, instruction: &Instruction) -> Option<(Buffer, Value)> {
+        let call = Call::of(self.shader.module, instruction).filter(|call| ROW_LOADS.contains(&call.opcode))?;
+        Some((self.buffer_of(*call.arguments.get(1)?)?, *call.arguments.get(2)?))
+    }
+
+    /// The least and the greatest constant that a sum holds. DXC adds an array's first row to the scaled index.
+    fn constant_part(&self, value: Value, visited: &mut Vec<Value>) -> Option<(u32, u32)> {
+        let definition = self.definitions.get(value).filter(|_| !visited.contains(&value));
+        let Some(Instruction { operation, operands, .. }) = definition else {
+            let constant = self.shader.module.bits(value).unwrap_or(0) as u32;
+            return Some((constant, constant));
+        };
+        visited.push(value);
+        if visited.len() > LONGEST_CHAIN {
+            return None;
+        }
+        let mut part = |&value: &Value| self.constant_part(value, visited);
+        let hull = |a: Option<(u32, u32)>, b| a.zip(b).map(|((a, b), (c, d)): (_, (u32, u32))| (a.min(c), b.max(d)));
+        match operation {
+            Operation::Binary(Opcode::Add | Opcode::Or, _) => {
+                let (left, right) = (part(&operands[0])?, part(&operands[1])?);
+                left.0.checked_add(right.0).zip(left.1.checked_add(right.1))
+            }
+            Operation::Select => operands[1..].iter().map(part).reduce(hull)?,
+            Operation::Phi => operands.iter().step_by(2).map(part).reduce(hull)?,
+            _ => Some((0, 0)),
+        }
+    }
+
+    fn hash_shape(&self, value: Value, depth: usize, shape: &mut FxHasher) {
+        self.shader.module.bits(value).hash(shape);
+        let Some(instruction) = self.definitions.get(value).filter(|_| depth > 0) else { return };
+        match instruction.operation {
+            Operation::Binary(opcode, _) => {
+                opcode.hash(shape);
+                instruction.operands.iter().for_each(|&operand| self.hash_shape(operand, depth - 1, shape));
+            }
+            ref operation => discriminant(operation).hash(shape),
+        }
+    }
+}
