@@ -1,21 +1,37 @@
-//! A call that passes what SPIR-V cannot pass is only legal once it is inlined, whatever `[noinline]` says.
+//! A function that is only legal once it is inlined is inlined, whatever `[noinline]` says.
 
-use super::is_illegal;
+use super::{is_illegal, leftovers};
+use crate::spirv::passes::Options;
 use crate::spirv::prelude::*;
 
+/// For a function that cannot be legal as it is declared or called.
 pub(super) fn allow_inlining(module: &mut Module, function: Id) -> bool {
-    let control = module.literal(function, 0).unwrap_or(0);
-    let is_in_local = |parameter| {
-        module.storage_class(parameter) == Some(StorageClass::Function) && is_illegal(module, module.pointee(parameter))
-    };
-    let must_inline = control & FunctionControl::DontInline != 0
-        && (is_illegal(module, module.ty(function))
+    allow_if(module, function, |module| {
+        let is_in_local = |parameter| {
+            module.storage_class(parameter) == Some(StorageClass::Function)
+                && is_illegal(module, module.pointee(parameter))
+        };
+        is_illegal(module, module.ty(function))
             || module.parameters(function).any(is_in_local)
-            || module.users(function).any(|call| has_illegal_argument(module, call)));
-    if must_inline {
+            || module.users(function).any(|call| has_illegal_argument(module, call))
+    })
+}
+
+/// For a function that the other passes have left illegal. Its callers may know the constant or resource that it lacks.
+pub(super) fn allow_inlining_of_leftovers(module: &mut Module, function: Id, options: &Options) -> bool {
+    allow_if(module, function, |module| {
+        let with_globals = |inst| module.args(inst).filter(|&operand| module.is_global(operand)).chain([inst]);
+        module.body(function).flat_map(with_globals).any(|inst| leftovers::reason(module, inst, options).is_some())
+    })
+}
+
+fn allow_if(module: &mut Module, function: Id, must_inline: impl FnOnce(&Module) -> bool) -> bool {
+    let control = module.literal(function, 0).unwrap_or(0);
+    let changed = control & FunctionControl::DontInline != 0 && must_inline(module);
+    if changed {
         module.set_operand(function, 0, Literal(control & !FunctionControl::DontInline));
     }
-    must_inline
+    changed
 }
 
 /// Whether `inst` is a call that passes another type than the parameter's, or a pointer to a part of a variable.

@@ -1,5 +1,5 @@
-//! Unrolls the loops whose counters stand where only a constant is legal: in a texel offset, or in an index into
-//! resources that no descriptor array holds.
+//! Unrolls the loops whose counters stand where only a constant is legal: in a texel offset, in the lane of a
+//! broadcast, or in an index into resources that no descriptor array holds.
 
 use super::{is_illegal, offsets, resource_structs};
 use crate::spirv::passes::{Context, Options, loop_unroll};
@@ -26,6 +26,13 @@ fn unroll(module: &mut Module, context: &mut Context, is_allowed: fn(&Module, Id
     })
 }
 
+/// The computed lane of a broadcast, which needs SPIR-V 1.5.
+pub(super) fn illegal_lane(module: &Module, inst: Id) -> Option<Id> {
+    let is_broadcast = matches!(module.op(inst), Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast);
+    let lane = (is_broadcast && module.version() < (1, 5)).then(|| module.arg(inst, 2))?;
+    (module.op(lane).class() != Class::ConstantCreation).then_some(lane)
+}
+
 /// The values that must become constants.
 fn needed_constants(module: &Module, function: Id, options: &Options) -> Vec<Id> {
     let (mut values, mut verdicts) = (Vec::new(), IdMap::default());
@@ -34,7 +41,7 @@ fn needed_constants(module: &Module, function: Id, options: &Options) -> Vec<Id>
         _ => resource_structs::is_struct_of_resources(module, root),
     };
     for inst in module.body(function) {
-        values.extend(offsets::illegal_offset(module, inst, options));
+        values.extend(offsets::illegal_offset(module, inst, options).or(illegal_lane(module, inst)));
         if module.op(inst).is_access_chain() {
             let root = module.pointer_root(inst);
             if *verdicts.entry(root).or_insert_with(|| must_be_split(root)) {

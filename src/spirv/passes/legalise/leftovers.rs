@@ -1,6 +1,8 @@
 //! Finds what legalisation could not mend, so that an illegal module is never written.
 
-use super::{calls, interlock, is_illegal, offsets, pointer_operands, resource_arrays, resource_structs, within};
+use super::{
+    calls, counters, interlock, is_illegal, offsets, pointer_operands, resource_arrays, resource_structs, within,
+};
 use crate::spirv::passes::Options;
 use crate::spirv::prelude::*;
 
@@ -14,7 +16,8 @@ pub(super) fn check(module: &Module, options: &Options) -> Result<(), Error> {
     Err(Error::Refused(format!("the module is still not legal: {place} {reason}")))
 }
 
-fn reason(module: &Module, inst: Id, options: &Options) -> Option<&'static str> {
+/// Why the instruction is illegal, as the rest of a sentence that names it.
+pub(super) fn reason(module: &Module, inst: Id, options: &Options) -> Option<&'static str> {
     let first = module.arg(inst, 0);
     let differs_from_pointee = |value| module.pointee(first).some().is_some_and(|ty| ty != module.ty(value));
     let is_local = || matches!(module.storage_class(inst), Some(StorageClass::Function | StorageClass::Private));
@@ -42,6 +45,7 @@ fn reason(module: &Module, inst: Id, options: &Options) -> Option<&'static str> 
         _ if offsets::illegal_offset(module, inst, options).is_some() => {
             "has a texel offset that is not constant; with Vulkan's maintenance8, pass --allow-offset-texture-operand"
         }
+        _ if counters::illegal_lane(module, inst).is_some() => "reads from a computed lane, which needs SPIR-V 1.5",
         _ => return None,
     })
 }

@@ -35,13 +35,13 @@ pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Er
     changed |= module.edit_functions(pointer_operands::lower);
     changed |= optimise::for_legality(module, context)?;
     for _ in 0..MOST_MENDS {
+        changed |= module.edit_functions(offsets::make_constant);
         if !mend(module, context) {
             break;
         }
         optimise::for_legality(module, context)?;
         changed = true;
     }
-    changed |= module.edit_functions(offsets::make_constant);
     changed |= module.complete_interfaces();
     changed |= volatile::mark_built_ins(module);
     changed |= forward_references::declare(module);
@@ -55,6 +55,8 @@ fn mend(module: &mut Module, context: &mut Context) -> bool {
         || counters::unroll_marked_loops(module, context)
         || module.edit_functions(resource_loads::split)
         || trace_resources(module, context)
+        || module
+            .edit_functions(|module, function| calls::allow_inlining_of_leftovers(module, function, context.options))
         || counters::unroll_other_loops(module, context)
         || interlock::place(module, context.options)
 }
