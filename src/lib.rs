@@ -33,7 +33,6 @@
 mod analysis;
 mod capi;
 mod combine;
-#[cfg(feature = "llvm14")]
 mod dxil;
 #[cfg(feature = "llvm")]
 mod llvm;

@@ -7,6 +7,8 @@ pub(crate) enum Error {
     /// Bitcode that decodes, but to something that is not valid IR.
     #[error("bitcode, at `{statement}`: {cause}")]
     Statement { statement: String, cause: String },
+    #[error(transparent)]
+    Invalid(#[from] super::verify::Invalid),
     #[error("bitcode, byte {offset}: {cause}")]
     Bitcode { offset: usize, cause: String },
     #[error("bitcode: spelt out as text, the module would pass the limit of {limit} bytes")]

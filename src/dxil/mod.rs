@@ -6,21 +6,42 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "llvm14")]
 mod bitcode;
+#[cfg(feature = "llvm14")]
 mod chains;
+#[cfg(feature = "llvm14")]
 mod container;
+#[cfg(feature = "llvm14")]
 mod document;
+#[cfg(feature = "llvm14")]
 mod error;
 #[cfg(feature = "fuzzing")]
 pub mod fuzz;
+#[cfg(feature = "llvm14")]
 mod limits;
+#[cfg(feature = "llvm14")]
 mod lower;
-mod model;
+#[cfg(feature = "llvm14")]
+pub(crate) mod model;
+#[cfg(feature = "llvm14")]
 mod notes;
+pub(crate) mod op;
+pub(crate) mod opcode;
+#[cfg(feature = "llvm14")]
 mod orphans;
+#[cfg(feature = "llvm14")]
 mod shader;
+#[cfg(feature = "llvm14")]
 mod text;
+#[cfg(feature = "llvm14")]
+mod verify;
 
+#[cfg(feature = "llvm14")]
 pub(crate) use container::{Naming, Wishes, Written, is_root_signature, pdb_file_names, shader_hash};
+#[cfg(feature = "llvm14")]
 pub(crate) use document::{Document, write_module};
+#[cfg(feature = "llvm14")]
 pub(crate) use error::Error;
+#[cfg(feature = "llvm14")]
+pub(crate) use verify::verify;

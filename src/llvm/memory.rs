@@ -5,9 +5,8 @@ use smallvec::SmallVec;
 use super::dx_op::{DxClass, DxOp};
 use super::ir::{Flags, Instruction, Opcode, Type, TypeKind, Value, ValueKind};
 use crate::analysis::Effect;
+pub(crate) use crate::dxil::op::GROUP_SHARED;
 
-/// DXIL's address space for the memory of a thread group.
-pub(crate) const GROUP_SHARED: u32 = 3;
 /// A pointer that is further than this from its object is not followed, which keeps each question constant in time.
 const MAX_POINTER_DEPTH: usize = 12;
 /// Elements this close cannot be the same address by wrapping round.
@@ -60,11 +59,10 @@ impl Instruction {
     /// The memory open to a call, an atomic or a return.
     fn reach(self) -> Touch {
         // These end the shader or run another one, which then sees the payload.
-        const IGNORE_HIT_TO_CALL_SHADER: std::ops::RangeInclusive<u32> = 155..=159;
         let Some(operation) = DxOp::of(self) else { return Touch::Anything };
         match operation.class() {
             _ if self.arguments().any(|argument| argument.ty().is_pointer()) => Touch::Anything,
-            _ if IGNORE_HIT_TO_CALL_SHADER.contains(&operation.0) => Touch::Anything,
+            _ if operation.runs_other_shader() => Touch::Anything,
             DxClass::SideEffect | DxClass::CrossLane => Touch::Shared,
             _ => Touch::Nothing,
         }

@@ -1,5 +1,6 @@
-//! LLVM 3.7 bitcode. The bit layer (`stream_reader`, `stream_writer`) knows nothing of modules.
+//! LLVM 3.7 bitcode. The bit layer (`bits`, `stream_reader`, `stream_writer`) knows nothing of modules.
 
+mod bits;
 mod codes;
 mod read;
 mod stream_reader;

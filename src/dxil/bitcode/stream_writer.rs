@@ -5,7 +5,7 @@ use super::{
 };
 
 pub(super) struct Stream {
-    words: Vec<u32>,
+    words: Vec<[u8; 4]>,
     /// The bits that do not fill a word yet, and their number.
     pending: u64,
     pending_bits: u32,
@@ -26,8 +26,18 @@ struct Abbreviation {
     id: Option<u64>,
 }
 
+/// The index in `CHAR6` of each byte that it holds.
+const CHAR6_INDICES: [Option<u8>; 128] = {
+    let (mut indices, mut index) = ([None; 128], 0);
+    while index < CHAR6.len() {
+        indices[CHAR6[index] as usize] = Some(index as u8);
+        index += 1;
+    }
+    indices
+};
+
 fn char6(field: u64) -> Option<u64> {
-    CHAR6.iter().position(|&known| u64::from(known) == field).map(|index| index as u64)
+    CHAR6_INDICES.get(usize::try_from(field).ok()?)?.map(u64::from)
 }
 
 impl Encoding {
@@ -52,21 +62,23 @@ fn split(encodings: &[Encoding]) -> (&[Encoding], Option<Encoding>) {
 
 impl Abbreviation {
     fn holds(&self, code: u64, fields: &[u64]) -> bool {
+        if !self.encodings[0].holds(code) {
+            return false;
+        }
         let (single, element) = split(&self.encodings[1..]);
         let Some((head, rest)) = fields.split_at_checked(single.len()) else { return false };
-        self.encodings[0].holds(code)
-            && single.iter().zip(head).all(|(encoding, &field)| encoding.holds(field))
+        single.iter().zip(head).all(|(encoding, &field)| encoding.holds(field))
             && element.map_or(rest.is_empty(), |element| rest.iter().all(|&field| element.holds(field)))
     }
 }
 
 impl Stream {
     pub(super) fn new() -> Self {
-        Self { words: vec![u32::from_le_bytes(*MAGIC)], pending: 0, pending_bits: 0, blocks: Vec::new() }
+        Self { words: vec![*MAGIC], pending: 0, pending_bits: 0, blocks: Vec::new() }
     }
 
     pub(super) fn finish(self) -> Vec<u8> {
-        self.words.into_iter().flat_map(u32::to_le_bytes).collect()
+        self.words.into_flattened()
     }
 
     /// Each record of the block takes the first of `abbreviations` that holds it.
@@ -78,14 +90,14 @@ impl Stream {
         self.align();
         let abbreviations = abbreviations.iter().map(|it| Abbreviation { encodings: it.to_vec(), id: None }).collect();
         self.blocks.push(Block { id_width, abbreviations, length_at: self.words.len() });
-        self.words.push(0);
+        self.words.push([0; 4]);
     }
 
     pub(super) fn leave(&mut self) {
         self.id(END_BLOCK);
         self.align();
         let block = self.blocks.pop().expect("a block is open");
-        self.words[block.length_at] = (self.words.len() - block.length_at - 1) as u32;
+        self.words[block.length_at] = ((self.words.len() - block.length_at - 1) as u32).to_le_bytes();
     }
 
     pub(super) fn record(&mut self, code: u64, fields: &[u64]) {
@@ -142,6 +154,7 @@ impl Stream {
         }
     }
 
+    #[inline(always)]
     fn field(&mut self, encoding: Encoding, field: u64) {
         match encoding {
             Encoding::Fixed(width) => self.fixed(field, width),
@@ -160,7 +173,7 @@ impl Stream {
         self.pending |= bits << self.pending_bits;
         self.pending_bits += width;
         if self.pending_bits >= 32 {
-            self.words.push(self.pending as u32);
+            self.words.push((self.pending as u32).to_le_bytes());
             self.pending >>= 32;
             self.pending_bits -= 32;
         }

@@ -1,35 +1,34 @@
 //! The debug nodes of LLVM 3.7. One table drives their text, their records, and their making from LLVM 14's nodes.
 
 use super::MetadataId;
-use crate::llvm::ir::details::DebugNumbers;
 
 #[derive(Clone)]
-pub(in crate::dxil) struct Node {
-    pub(in crate::dxil) class: &'static Class,
-    pub(in crate::dxil) distinct: bool,
+pub(crate) struct Node {
+    pub(crate) class: &'static Class,
+    pub(crate) distinct: bool,
     /// One for each field of the class. A reference is its id plus one, or zero for null.
-    pub(in crate::dxil) values: Vec<u64>,
+    pub(crate) values: Vec<u64>,
 }
 
-pub(in crate::dxil) struct Class {
-    pub(in crate::dxil) name: &'static str,
-    pub(in crate::dxil) code: u64,
+pub(crate) struct Class {
+    pub(crate) name: &'static str,
+    pub(crate) code: u64,
     /// In the order of the text form.
-    pub(in crate::dxil) fields: &'static [Field],
+    pub(crate) fields: &'static [Field],
 }
 
-pub(in crate::dxil) struct Field {
-    pub(in crate::dxil) name: &'static str,
+pub(crate) struct Field {
+    pub(crate) name: &'static str,
     /// Its index in the record, where 0 is the mark of a distinct node.
-    pub(in crate::dxil) position: usize,
-    pub(in crate::dxil) kind: Kind,
+    pub(crate) position: usize,
+    pub(crate) kind: Kind,
     /// The value for which the text leaves the field out.
-    pub(in crate::dxil) default: Option<u64>,
-    pub(in crate::dxil) source: Source,
+    pub(crate) default: Option<u64>,
+    pub(crate) source: Source,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::dxil) enum Kind {
+pub(crate) enum Kind {
     Reference,
     /// The one reference that a record holds without the added one.
     LocationScope,
@@ -46,34 +45,66 @@ pub(in crate::dxil) enum Kind {
 
 /// Where LLVM 14 keeps the field.
 #[derive(Clone, Copy)]
-pub(in crate::dxil) enum Source {
+pub(crate) enum Source {
     Operand(u32),
     Number(fn(&DebugNumbers) -> u64),
     /// Not in the node.
     Elsewhere,
 }
 
+/// The fields of LLVM 14's debug nodes that are not operands. Those that a node lacks are zero.
+#[derive(Default)]
+#[repr(C)]
+pub(crate) struct DebugNumbers {
+    pub(crate) tag: u64,
+    pub(crate) line: u64,
+    pub(crate) column: u64,
+    pub(crate) size: u64,
+    pub(crate) align: u64,
+    pub(crate) offset: u64,
+    pub(crate) flags: u64,
+    pub(crate) encoding: u64,
+    pub(crate) language: u64,
+    pub(crate) scope_line: u64,
+    pub(crate) virtuality: u64,
+    pub(crate) virtual_index: u64,
+    pub(crate) is_local: u64,
+    pub(crate) is_definition: u64,
+    pub(crate) is_optimized: u64,
+    pub(crate) runtime_version: u64,
+    pub(crate) emission_kind: u64,
+    pub(crate) dwo_id: u64,
+    pub(crate) argument: u64,
+    pub(crate) discriminator: u64,
+    pub(crate) value: u64,
+}
+
 impl Kind {
-    pub(in crate::dxil) fn is_reference(self) -> bool {
+    pub(crate) fn is_reference(self) -> bool {
         matches!(self, Self::Reference | Self::LocationScope | Self::Text)
     }
 }
 
-pub(in crate::dxil) fn reference(value: u64) -> Option<MetadataId> {
+pub(crate) fn reference(value: u64) -> Option<MetadataId> {
     value.checked_sub(1).map(|id| MetadataId(id as u32))
 }
 
-pub(in crate::dxil) fn encode_reference(id: Option<MetadataId>) -> u64 {
+pub(crate) fn encode_reference(id: Option<MetadataId>) -> u64 {
     id.map_or(0, |id| u64::from(id.0) + 1)
 }
 
 impl Node {
-    pub(in crate::dxil) fn fields(&self) -> impl Iterator<Item = (&'static Field, u64)> + Clone {
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static Field, u64)> + Clone {
         self.class.fields.iter().zip(self.values.iter().copied())
     }
 
+    /// What the field of this name refers to.
+    pub(crate) fn reference(&self, name: &str) -> Option<MetadataId> {
+        reference(self.fields().find(|(field, _)| field.name == name)?.1)
+    }
+
     /// In the order of 3.7's operands, which decides how nodes are numbered: a scope has its file first.
-    pub(in crate::dxil) fn references(&self) -> impl Iterator<Item = MetadataId> {
+    pub(crate) fn references(&self) -> impl Iterator<Item = MetadataId> {
         let leads = |field: &Field| field.name == "file" && !self.class.name.ends_with("Variable");
         let references = self.fields().filter(|(field, _)| field.kind.is_reference());
         let leading = references.clone().filter(move |(field, _)| leads(field));
@@ -127,10 +158,10 @@ impl Field {
     }
 }
 
-pub(in crate::dxil) const LOCATION: &Class = &CLASSES[0];
+pub(crate) const LOCATION: &Class = &CLASSES[0];
 
 #[rustfmt::skip]
-pub(in crate::dxil) static CLASSES: [Class; 19] = [
+pub(crate) static CLASSES: [Class; 19] = [
     Class { name: "DILocation", code: 7, fields: &[
         line(1).always(), number("column", 2, |n| n.column),
         field("scope", 3, Kind::LocationScope, Source::Operand(0)).always(), node("inlinedAt", 4, 1),
@@ -208,13 +239,13 @@ pub(in crate::dxil) static CLASSES: [Class; 19] = [
     ] },
 ];
 
-pub(in crate::dxil) const fn local_variable_tag(is_argument: bool) -> u64 {
+pub(crate) const fn local_variable_tag(is_argument: bool) -> u64 {
     if is_argument { 0x101 } else { 0x100 }
 }
 
 // A code without a keyword here is written as a number, which both LLVMs read.
 
-pub(in crate::dxil) const TAGS: &[(u64, &str)] = &[
+pub(crate) const TAGS: &[(u64, &str)] = &[
     (0x01, "DW_TAG_array_type"),
     (0x02, "DW_TAG_class_type"),
     (0x04, "DW_TAG_enumeration_type"),
@@ -264,9 +295,9 @@ const LANGUAGES: &[(u64, &str)] = &[
 const VIRTUALITIES: &[(u64, &str)] = &[(1, "DW_VIRTUALITY_virtual"), (2, "DW_VIRTUALITY_pure_virtual")];
 
 /// The two lowest bits hold the accessibility.
-pub(in crate::dxil) const ACCESSIBILITIES: [&str; 4] = ["", "DIFlagPrivate", "DIFlagProtected", "DIFlagPublic"];
+pub(crate) const ACCESSIBILITIES: [&str; 4] = ["", "DIFlagPrivate", "DIFlagProtected", "DIFlagPublic"];
 
-pub(in crate::dxil) const FLAGS: &[(u64, &str)] = &[
+pub(crate) const FLAGS: &[(u64, &str)] = &[
     (1 << 2, "DIFlagFwdDecl"),
     (1 << 5, "DIFlagVirtual"),
     (1 << 6, "DIFlagArtificial"),
@@ -280,16 +311,16 @@ pub(in crate::dxil) const FLAGS: &[(u64, &str)] = &[
 ];
 
 /// An operation that 3.7 allows in an expression.
-pub(in crate::dxil) struct DwarfOperation {
-    pub(in crate::dxil) name: &'static str,
-    pub(in crate::dxil) code: u64,
-    pub(in crate::dxil) arguments: usize,
+pub(crate) struct DwarfOperation {
+    pub(crate) name: &'static str,
+    pub(crate) code: u64,
+    pub(crate) arguments: usize,
     /// The operation with the same meaning in LLVM 14.
-    pub(in crate::dxil) new_name: &'static str,
-    pub(in crate::dxil) new_code: u64,
+    pub(crate) new_name: &'static str,
+    pub(crate) new_code: u64,
 }
 
-pub(in crate::dxil) const DWARF_OPERATIONS: [DwarfOperation; 3] = [
+pub(crate) const DWARF_OPERATIONS: [DwarfOperation; 3] = [
     DwarfOperation { name: "DW_OP_deref", code: 0x06, arguments: 0, new_name: "DW_OP_deref", new_code: 0x06 },
     DwarfOperation { name: "DW_OP_plus", code: 0x22, arguments: 1, new_name: "DW_OP_plus_uconst", new_code: 0x23 },
     DwarfOperation {

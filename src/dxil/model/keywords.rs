@@ -1,9 +1,9 @@
 //! The keywords of LLVM 3.7, with their codes in bitcode.
 
-use crate::llvm::ir::{Flags, Opcode};
+use crate::dxil::opcode::{Flags, Opcode};
 
 /// In the order of LLVM's enum.
-pub(in crate::dxil) const LINKAGES: [(&str, u64); 11] = [
+pub(crate) const LINKAGES: [(&str, u64); 11] = [
     ("", 0),
     ("available_externally", 12),
     ("linkonce", 18),
@@ -18,23 +18,21 @@ pub(in crate::dxil) const LINKAGES: [(&str, u64); 11] = [
 ];
 
 // In these tables the index is the code.
-pub(in crate::dxil) const VISIBILITIES: [&str; 3] = ["", "hidden", "protected"];
-pub(in crate::dxil) const STORAGES: [&str; 3] = ["", "dllimport", "dllexport"];
-pub(in crate::dxil) const THREAD_LOCAL_MODES: [&str; 5] =
+pub(crate) const VISIBILITIES: [&str; 3] = ["", "hidden", "protected"];
+pub(crate) const STORAGES: [&str; 3] = ["", "dllimport", "dllexport"];
+pub(crate) const THREAD_LOCAL_MODES: [&str; 5] =
     ["", "thread_local", "thread_local(localdynamic)", "thread_local(initialexec)", "thread_local(localexec)"];
-pub(in crate::dxil) const COMDAT_KINDS: [&str; 6] = ["", "any", "exactmatch", "largest", "noduplicates", "samesize"];
-pub(in crate::dxil) const ORDERINGS: [&str; 7] =
-    ["", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
-pub(in crate::dxil) const UPDATES: [&str; 11] =
-    ["xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"];
+pub(crate) const COMDAT_KINDS: [&str; 6] = ["", "any", "exactmatch", "largest", "noduplicates", "samesize"];
+pub(crate) const ORDERINGS: [&str; 7] = ["", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+pub(crate) const UPDATES: [&str; 11] = ["xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"];
 
-pub(in crate::dxil) const CASTS: [Opcode; 13] = {
+pub(crate) const CASTS: [Opcode; 13] = {
     use Opcode::*;
     [Trunc, ZExt, SExt, FPToUI, FPToSI, UIToFP, SIToFP, FPTrunc, FPExt, PtrToInt, IntToPtr, BitCast, AddrSpaceCast]
 };
 
 /// Integers and floats share a code.
-pub(in crate::dxil) const BINARIES: [(Opcode, Option<Opcode>); 13] = {
+pub(crate) const BINARIES: [(Opcode, Option<Opcode>); 13] = {
     use Opcode::*;
     [
         (Add, Some(FAdd)),
@@ -54,7 +52,7 @@ pub(in crate::dxil) const BINARIES: [(Opcode, Option<Opcode>); 13] = {
 };
 
 /// The flags that an operation can carry. Each one's index is its bit in bitcode, and `fast` implies those after it.
-pub(in crate::dxil) fn flags_of(opcode: Opcode) -> &'static [(&'static str, Flags)] {
+pub(crate) fn flags_of(opcode: Opcode) -> &'static [(&'static str, Flags)] {
     use Opcode::*;
     match opcode {
         Add | Sub | Mul | Shl => &[("nuw", Flags::NUW), ("nsw", Flags::NSW)],
@@ -71,7 +69,7 @@ pub(in crate::dxil) fn flags_of(opcode: Opcode) -> &'static [(&'static str, Flag
 }
 
 /// In the order in which 3.7 prints them.
-pub(in crate::dxil) const ATTRIBUTES: [(&str, u64); 45] = [
+pub(crate) const ATTRIBUTES: [(&str, u64); 45] = [
     ("align", 1),
     ("alwaysinline", 2),
     ("builtin", 35),
@@ -120,7 +118,7 @@ pub(in crate::dxil) const ATTRIBUTES: [(&str, u64); 45] = [
 ];
 
 /// The kinds of attachment that have a fixed number, which is their index.
-pub(in crate::dxil) const FIXED_KINDS: [&str; 14] = [
+pub(crate) const FIXED_KINDS: [&str; 14] = [
     "dbg",
     "tbaa",
     "prof",

@@ -1,9 +1,10 @@
 //! An LLVM 3.7 module as plain data: what both writers take, and what the bitcode reader gives.
 //!
-//! It holds only what 3.7 can encode. Every index is valid; nothing else is promised.
+//! It holds only what 3.7 can encode. Every index is valid; `verify` checks the rest.
 
-pub(super) mod debug;
-pub(super) mod keywords;
+pub(crate) mod debug;
+pub(crate) mod keywords;
+mod removal;
 mod tuples;
 mod walk;
 
@@ -13,20 +14,20 @@ use std::ops::Index;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
-pub(super) use walk::Reachable;
+pub(crate) use walk::Reachable;
 
-use crate::llvm::ir::{Flags, Opcode, Predicate};
+use crate::dxil::opcode::{Flags, Opcode, Predicate};
 
 /// Names are bytes, in no particular encoding. Empty means unnamed.
-pub(super) type Name = Vec<u8>;
+pub(crate) type Name = Vec<u8>;
 
 macro_rules! ids {
     ($($name:ident),*) => {$(
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub(super) struct $name(pub(super) u32);
+        pub(crate) struct $name(pub(crate) u32);
 
         impl $name {
-            pub(super) fn index(self) -> usize {
+            pub(crate) fn index(self) -> usize {
                 self.0 as usize
             }
         }
@@ -36,7 +37,7 @@ ids!(TypeId, ConstantId, MetadataId, AttributesId);
 
 /// Holds each item once, in the order of arrival.
 #[derive(Clone)]
-pub(super) struct Interner<T>(IndexSet<T, FxBuildHasher>);
+pub(crate) struct Interner<T>(IndexSet<T, FxBuildHasher>);
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
@@ -45,45 +46,39 @@ impl<T> Default for Interner<T> {
 }
 
 impl<T: Hash + Eq> Interner<T> {
-    pub(super) fn intern(&mut self, item: T) -> u32 {
+    pub(crate) fn intern(&mut self, item: T) -> u32 {
         self.0.insert_full(item).0 as u32
     }
 
-    pub(super) fn find(&self, item: &T) -> Option<usize> {
+    pub(crate) fn find(&self, item: &T) -> Option<usize> {
         self.0.get_index_of(item)
     }
 
-    pub(super) fn truncate(&mut self, length: usize) {
-        while self.0.len() > length {
-            self.0.pop();
-        }
-    }
-
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.0.len()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &T> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
         self.0.iter()
     }
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Module {
-    pub(super) triple: Vec<u8>,
-    pub(super) layout: Vec<u8>,
-    pub(super) types: Interner<Type>,
-    pub(super) structs: Vec<Struct>,
-    pub(super) constants: Interner<Constant>,
-    pub(super) attributes: Interner<Attributes>,
-    pub(super) metadata: Vec<Metadata>,
-    pub(super) globals: Vec<Global>,
-    pub(super) functions: Vec<Function>,
-    pub(super) named_metadata: Vec<(Name, Vec<MetadataId>)>,
+pub(crate) struct Module {
+    pub(crate) triple: Vec<u8>,
+    pub(crate) layout: Vec<u8>,
+    pub(crate) types: Interner<Type>,
+    pub(crate) structs: Vec<Struct>,
+    pub(crate) constants: Interner<Constant>,
+    pub(crate) attributes: Interner<Attributes>,
+    pub(crate) metadata: Vec<Metadata>,
+    pub(crate) globals: Vec<Global>,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) named_metadata: Vec<(Name, Vec<MetadataId>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Type {
+pub(crate) enum Type {
     Void,
     Half,
     Float,
@@ -108,20 +103,20 @@ pub(super) enum Type {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Fields {
-    pub(super) types: Vec<TypeId>,
-    pub(super) packed: bool,
+pub(crate) struct Fields {
+    pub(crate) types: Vec<TypeId>,
+    pub(crate) packed: bool,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Struct {
-    pub(super) name: Name,
+pub(crate) struct Struct {
+    pub(crate) name: Name,
     /// `None` if it is opaque.
-    pub(super) fields: Option<Fields>,
+    pub(crate) fields: Option<Fields>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Value {
+pub(crate) enum Value {
     Global(u32),
     Function(u32),
     Constant(ConstantId),
@@ -134,13 +129,13 @@ pub(super) enum Value {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Constant {
-    pub(super) ty: TypeId,
-    pub(super) kind: ConstantKind,
+pub(crate) struct Constant {
+    pub(crate) ty: TypeId,
+    pub(crate) kind: ConstantKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum ConstantKind {
+pub(crate) enum ConstantKind {
     /// Of any type but a number, which has its bits.
     Zero,
     Undef,
@@ -152,7 +147,7 @@ pub(super) enum ConstantKind {
 
 /// Operands come in the order of the text form.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Operation {
+pub(crate) enum Operation {
     Binary(Opcode, Flags),
     Cast(Opcode),
     Compare(Predicate, Flags),
@@ -197,31 +192,37 @@ pub(super) enum Operation {
     Unreachable,
 }
 
+impl Operation {
+    pub(crate) fn is_terminator(&self) -> bool {
+        matches!(self, Self::Ret | Self::Br | Self::Switch | Self::Unreachable)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Tail {
+pub(crate) enum Tail {
     No,
     May,
     Must,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Access {
+pub(crate) struct Access {
     /// In bytes; zero leaves it to the data layout.
-    pub(super) alignment: u32,
-    pub(super) volatile: bool,
+    pub(crate) alignment: u32,
+    pub(crate) volatile: bool,
     /// An index into `keywords::ORDERINGS`; zero is not atomic.
-    pub(super) ordering: u8,
-    pub(super) single_thread: bool,
+    pub(crate) ordering: u8,
+    pub(crate) single_thread: bool,
 }
 
 /// The attributes at each index that has some: 0 is the result, the parameters follow, and `WHOLE_FUNCTION` is last.
-pub(super) type Attributes = Vec<(u32, Vec<Attribute>)>;
+pub(crate) type Attributes = Vec<(u32, Vec<Attribute>)>;
 
-pub(super) const WHOLE_FUNCTION: u32 = u32::MAX;
+pub(crate) const WHOLE_FUNCTION: u32 = u32::MAX;
 
 /// Ordered as 3.7 lists them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Attribute {
+pub(crate) enum Attribute {
     /// An index into `keywords::ATTRIBUTES`.
     Keyword(u8),
     Number(u8, u64),
@@ -230,74 +231,81 @@ pub(super) enum Attribute {
 
 /// What global variables and functions have in common. Codes index the tables in `keywords`.
 #[derive(Clone, Default)]
-pub(super) struct Symbol {
-    pub(super) name: Name,
-    pub(super) linkage: u8,
-    pub(super) visibility: u8,
-    pub(super) storage: u8,
-    pub(super) unnamed_address: bool,
-    pub(super) alignment: u32,
-    pub(super) section: Name,
-    pub(super) comdat: Option<(Name, u8)>,
+pub(crate) struct Symbol {
+    pub(crate) name: Name,
+    pub(crate) linkage: u8,
+    pub(crate) visibility: u8,
+    pub(crate) storage: u8,
+    pub(crate) unnamed_address: bool,
+    pub(crate) alignment: u32,
+    pub(crate) section: Name,
+    pub(crate) comdat: Option<(Name, u8)>,
+}
+
+impl Symbol {
+    /// Whether no other module can name it.
+    pub(crate) fn is_internal(&self) -> bool {
+        matches!(keywords::LINKAGES[usize::from(self.linkage)].0, "internal" | "private")
+    }
 }
 
 #[derive(Clone)]
-pub(super) struct Global {
-    pub(super) symbol: Symbol,
+pub(crate) struct Global {
+    pub(crate) symbol: Symbol,
     /// The pointer type.
-    pub(super) ty: TypeId,
-    pub(super) constant: bool,
-    pub(super) thread_local: u8,
-    pub(super) externally_initialized: bool,
-    pub(super) initializer: Option<Value>,
+    pub(crate) ty: TypeId,
+    pub(crate) constant: bool,
+    pub(crate) thread_local: u8,
+    pub(crate) externally_initialized: bool,
+    pub(crate) initializer: Option<Value>,
 }
 
 #[derive(Clone)]
-pub(super) struct Function {
-    pub(super) symbol: Symbol,
+pub(crate) struct Function {
+    pub(crate) symbol: Symbol,
     /// The pointer type.
-    pub(super) ty: TypeId,
-    pub(super) convention: u32,
-    pub(super) attributes: Option<AttributesId>,
-    pub(super) attachments: Attachments,
+    pub(crate) ty: TypeId,
+    pub(crate) convention: u32,
+    pub(crate) attributes: Option<AttributesId>,
+    pub(crate) attachments: Attachments,
     /// The parameters of a definition, then the results of its instructions, in order.
-    pub(super) locals: Vec<Local>,
+    pub(crate) locals: Vec<Local>,
     /// Empty for a declaration.
-    pub(super) blocks: Vec<Block>,
+    pub(crate) blocks: Vec<Block>,
 }
 
 #[derive(Clone)]
-pub(super) struct Local {
-    pub(super) name: Name,
-    pub(super) ty: TypeId,
+pub(crate) struct Local {
+    pub(crate) name: Name,
+    pub(crate) ty: TypeId,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Block {
-    pub(super) name: Name,
-    pub(super) instructions: Vec<Instruction>,
+pub(crate) struct Block {
+    pub(crate) name: Name,
+    pub(crate) instructions: Vec<Instruction>,
 }
 
 #[derive(Clone)]
-pub(super) struct Instruction {
-    pub(super) operation: Operation,
-    pub(super) operands: SmallVec<[Value; 3]>,
+pub(crate) struct Instruction {
+    pub(crate) operation: Operation,
+    pub(crate) operands: SmallVec<[Value; 3]>,
     /// An index into `Function::locals`.
-    pub(super) result: Option<u32>,
-    pub(super) location: Option<MetadataId>,
-    pub(super) attachments: Attachments,
+    pub(crate) result: Option<u32>,
+    pub(crate) location: Option<MetadataId>,
+    pub(crate) attachments: Attachments,
 }
 
-pub(super) type Attachments = Vec<(Name, MetadataId)>;
+pub(crate) type Attachments = Vec<(Name, MetadataId)>;
 
 /// By the fixed number of their kind, or else by its name. Other numbers depend on what a context has seen before.
-pub(super) fn sort_attachments(attachments: &mut Attachments) {
+pub(crate) fn sort_attachments(attachments: &mut Attachments) {
     let rank = |name: &[u8]| keywords::FIXED_KINDS.iter().position(|it| it.as_bytes() == name).unwrap_or(usize::MAX);
     attachments.sort_by(|(a, _), (b, _)| (rank(a), a).cmp(&(rank(b), b)));
 }
 
 #[derive(Clone)]
-pub(super) enum Metadata {
+pub(crate) enum Metadata {
     String(Vec<u8>),
     /// A constant, a global or a function.
     Value(Value),
@@ -311,7 +319,7 @@ pub(super) enum Metadata {
 }
 
 impl Metadata {
-    pub(super) fn is_node(&self) -> bool {
+    pub(crate) fn is_node(&self) -> bool {
         !matches!(self, Self::String(_) | Self::Value(_))
     }
 }
@@ -335,26 +343,26 @@ index_by! {
 }
 
 impl Module {
-    pub(super) fn add_type(&mut self, ty: Type) -> TypeId {
+    pub(crate) fn add_type(&mut self, ty: Type) -> TypeId {
         TypeId(self.types.intern(ty))
     }
 
-    pub(super) fn add_constant(&mut self, ty: TypeId, kind: ConstantKind) -> Value {
+    pub(crate) fn add_constant(&mut self, ty: TypeId, kind: ConstantKind) -> Value {
         Value::Constant(ConstantId(self.constants.intern(Constant { ty, kind })))
     }
 
-    pub(super) fn add_int(&mut self, width: u32, bits: u64) -> Value {
+    pub(crate) fn add_int(&mut self, width: u32, bits: u64) -> Value {
         let ty = self.add_type(Type::Int(width));
         self.add_constant(ty, ConstantKind::Bits([bits].into()))
     }
 
-    pub(super) fn add_metadata(&mut self, metadata: Metadata) -> MetadataId {
+    pub(crate) fn add_metadata(&mut self, metadata: Metadata) -> MetadataId {
         self.metadata.push(metadata);
         MetadataId(self.metadata.len() as u32 - 1)
     }
 
     /// `None` for blocks and metadata.
-    pub(super) fn type_of(&self, value: Value, locals: &[Local]) -> Option<TypeId> {
+    pub(crate) fn type_of(&self, value: Value, locals: &[Local]) -> Option<TypeId> {
         match value {
             Value::Global(index) => Some(self.globals[index as usize].ty),
             Value::Function(index) => Some(self.functions[index as usize].ty),
@@ -365,11 +373,11 @@ impl Module {
     }
 
     /// What a pointer points to, and its address space. Any other type stands for itself.
-    pub(super) fn pointee(&self, ty: TypeId) -> (TypeId, u32) {
+    pub(crate) fn pointee(&self, ty: TypeId) -> (TypeId, u32) {
         if let Type::Pointer { to, space } = self[ty] { (to, space) } else { (ty, 0) }
     }
 
-    pub(super) fn fields(&self, ty: TypeId) -> Option<&Fields> {
+    pub(crate) fn fields(&self, ty: TypeId) -> Option<&Fields> {
         match &self[ty] {
             Type::Tuple(fields) => Some(fields),
             Type::Struct(index) => self.structs[*index as usize].fields.as_ref(),
@@ -378,7 +386,7 @@ impl Module {
     }
 
     /// The types that this one is directly made of.
-    pub(super) fn parts(&self, ty: TypeId) -> impl DoubleEndedIterator<Item = TypeId> {
+    pub(crate) fn parts(&self, ty: TypeId) -> impl DoubleEndedIterator<Item = TypeId> {
         let (first, rest) = match &self[ty] {
             Type::Pointer { to: part, .. } | Type::Array(_, part) | Type::Vector(_, part) => (Some(*part), &[][..]),
             Type::Function { result, parameters, .. } => (Some(*result), &parameters[..]),
@@ -388,12 +396,12 @@ impl Module {
     }
 
     /// Empty for all but function types.
-    pub(super) fn parameters(&self, signature: TypeId) -> &[TypeId] {
+    pub(crate) fn parameters(&self, signature: TypeId) -> &[TypeId] {
         if let Type::Function { parameters, .. } = &self[signature] { parameters } else { &[] }
     }
 
     /// Of an integer or a float type, in bits.
-    pub(super) fn width(&self, ty: TypeId) -> Option<u32> {
+    pub(crate) fn width(&self, ty: TypeId) -> Option<u32> {
         match self[ty] {
             Type::Int(width) => Some(width),
             Type::Half => Some(16),
@@ -403,17 +411,24 @@ impl Module {
         }
     }
 
-    /// The bits of a number of at most 64 bits.
-    pub(super) fn bits(&self, value: Value) -> Option<u64> {
+    /// The number of lanes if it is a vector, and the type of one.
+    pub(crate) fn lanes(&self, ty: TypeId) -> (Option<u64>, TypeId) {
+        if let Type::Vector(lanes, lane) = self[ty] { (Some(lanes), lane) } else { (None, ty) }
+    }
+
+    /// The bits of a number, the lowest word first.
+    pub(crate) fn words(&self, value: Value) -> Option<&[u64]> {
         let Value::Constant(id) = value else { return None };
-        match &self[id].kind {
-            ConstantKind::Bits(words) if words.len() == 1 => Some(words[0]),
-            _ => None,
-        }
+        if let ConstantKind::Bits(words) = &self[id].kind { Some(words) } else { None }
+    }
+
+    /// The bits of a number that has one word.
+    pub(crate) fn bits(&self, value: Value) -> Option<u64> {
+        if let &[bits] = self.words(value)? { Some(bits) } else { None }
     }
 
     /// The values that a constant is directly made of.
-    pub(super) fn constant_parts(&self, value: Value) -> &[Value] {
+    pub(crate) fn constant_parts(&self, value: Value) -> &[Value] {
         let Value::Constant(id) = value else { return &[] };
         match &self[id].kind {
             ConstantKind::Aggregate(parts) | ConstantKind::Expression(_, parts) => parts,
@@ -422,7 +437,7 @@ impl Module {
     }
 
     /// Those of the functions, then those of the calls, once for each use.
-    pub(super) fn attribute_lists(&self) -> impl Iterator<Item = AttributesId> {
+    pub(crate) fn attribute_lists(&self) -> impl Iterator<Item = AttributesId> {
         let of_calls = self.functions.iter().flat_map(Function::instructions).filter_map(|it| match it.operation {
             Operation::Call { attributes, .. } => attributes,
             _ => None,
@@ -431,7 +446,7 @@ impl Module {
     }
 
     /// Of a global or a function.
-    pub(super) fn name_of(&self, value: Value) -> Option<&Name> {
+    pub(crate) fn name_of(&self, value: Value) -> Option<&Name> {
         match value {
             Value::Global(index) => Some(&self.globals[index as usize].symbol.name),
             Value::Function(index) => Some(&self.functions[index as usize].symbol.name),
@@ -439,13 +454,13 @@ impl Module {
         }
     }
 
-    pub(super) fn symbols(&self) -> impl Iterator<Item = &Symbol> {
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = &Symbol> {
         self.globals.iter().map(|global| &global.symbol).chain(self.functions.iter().map(|function| &function.symbol))
     }
 }
 
 impl Function {
-    pub(super) fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 }

@@ -3,46 +3,46 @@
 use super::{Metadata, MetadataId, Module, Value};
 
 impl Module {
-    pub(in crate::dxil) fn named(&self, name: &str) -> &[MetadataId] {
+    pub(crate) fn named(&self, name: &str) -> &[MetadataId] {
         self.named_metadata.iter().find(|(known, _)| known == name.as_bytes()).map_or(&[], |(_, nodes)| nodes)
     }
 
-    pub(in crate::dxil) fn operands(&self, node: Option<MetadataId>) -> &[Option<MetadataId>] {
+    pub(crate) fn operands(&self, node: Option<MetadataId>) -> &[Option<MetadataId>] {
         match node.map(|node| &self[node]) {
             Some(Metadata::Tuple { operands, .. }) => operands,
             _ => &[],
         }
     }
 
-    pub(in crate::dxil) fn node_at(&self, node: Option<MetadataId>, index: usize) -> Option<MetadataId> {
+    pub(crate) fn node_at(&self, node: Option<MetadataId>, index: usize) -> Option<MetadataId> {
         *self.operands(node).get(index)?
     }
 
-    pub(in crate::dxil) fn value_at(&self, node: Option<MetadataId>, index: usize) -> Option<Value> {
+    pub(crate) fn value_at(&self, node: Option<MetadataId>, index: usize) -> Option<Value> {
         if let Metadata::Value(value) = self[self.node_at(node, index)?] { Some(value) } else { None }
     }
 
-    pub(in crate::dxil) fn int_at(&self, node: Option<MetadataId>, index: usize) -> Option<u64> {
+    pub(crate) fn int_at(&self, node: Option<MetadataId>, index: usize) -> Option<u64> {
         self.bits(self.value_at(node, index)?)
     }
 
-    pub(in crate::dxil) fn string_at(&self, node: Option<MetadataId>, index: usize) -> Option<&[u8]> {
+    pub(crate) fn string_at(&self, node: Option<MetadataId>, index: usize) -> Option<&[u8]> {
         if let Metadata::String(string) = &self[self.node_at(node, index)?] { Some(string) } else { None }
     }
 
     /// In a list of tags that each lead a value, the index of this tag's value.
-    pub(in crate::dxil) fn tagged_index(&self, list: Option<MetadataId>, tag: u64) -> Option<usize> {
+    pub(crate) fn tagged_index(&self, list: Option<MetadataId>, tag: u64) -> Option<usize> {
         (1..self.operands(list).len()).step_by(2).find(|index| self.int_at(list, index - 1) == Some(tag))
     }
 
-    pub(in crate::dxil) fn add_int_metadata(&mut self, width: u32, bits: u64) -> MetadataId {
+    pub(crate) fn add_int_metadata(&mut self, width: u32, bits: u64) -> MetadataId {
         let value = self.add_int(width, bits);
         let known = self.metadata.iter().position(|known| matches!(known, Metadata::Value(it) if *it == value));
         known.map_or_else(|| self.add_metadata(Metadata::Value(value)), |index| MetadataId(index as u32))
     }
 
     /// Every user of the tuple sees the change.
-    pub(in crate::dxil) fn set_at(&mut self, node: MetadataId, index: usize, operand: Option<MetadataId>) {
+    pub(crate) fn set_at(&mut self, node: MetadataId, index: usize, operand: Option<MetadataId>) {
         if let Metadata::Tuple { operands, .. } = &mut self.metadata[node.index()]
             && let Some(slot) = operands.get_mut(index)
         {

@@ -1,25 +1,39 @@
 //! Finds what a module uses, in the order in which LLVM numbers it. Nothing else is written.
 
+use super::debug::Node;
 use super::{Attachments, ConstantKind, Function, Instruction, Metadata, MetadataId, Module, Operation, TypeId, Value};
 
-pub(in crate::dxil) struct Reachable {
+impl Metadata {
+    /// The operands that are not null, in the order in which they are numbered.
+    pub(crate) fn references(&self) -> impl Iterator<Item = MetadataId> {
+        let (operands, node) = match self {
+            Self::Tuple { operands, .. } => (&operands[..], None),
+            Self::Debug(node) => (&[][..], Some(node)),
+            _ => (&[][..], None),
+        };
+        operands.iter().flatten().copied().chain(node.into_iter().flat_map(Node::references))
+    }
+}
+
+pub(crate) struct Reachable {
     /// Each type comes before those that it is made of.
-    pub(in crate::dxil) types: Vec<TypeId>,
+    pub(crate) types: Vec<TypeId>,
     /// Each node comes before its operands.
-    pub(in crate::dxil) preorder: Vec<MetadataId>,
+    pub(crate) preorder: Vec<MetadataId>,
     /// Each node comes after its operands, as far as cycles allow.
-    pub(in crate::dxil) postorder: Vec<MetadataId>,
+    pub(crate) postorder: Vec<MetadataId>,
 }
 
 impl Reachable {
     /// Without `with_locations`, the locations of instructions are taken to be written in line, as in bitcode.
-    pub(in crate::dxil) fn new(module: &Module, with_locations: bool) -> Self {
+    pub(crate) fn new(module: &Module, with_locations: bool) -> Self {
         let mut walk = Walk {
             module,
             found: Self { types: Vec::new(), preorder: Vec::new(), postorder: Vec::new() },
             seen_types: vec![false; module.types.len()],
             seen_constants: vec![false; module.constants.len()],
             seen_metadata: vec![false; module.metadata.len()],
+            seen_locations: vec![false; module.metadata.len()],
             with_locations,
         };
         module.named_metadata.iter().flat_map(|(_, nodes)| nodes).for_each(|&node| walk.metadata(node));
@@ -43,6 +57,7 @@ struct Walk<'a> {
     seen_types: Vec<bool>,
     seen_constants: Vec<bool>,
     seen_metadata: Vec<bool>,
+    seen_locations: Vec<bool>,
     with_locations: bool,
 }
 
@@ -65,8 +80,11 @@ impl Walk<'_> {
         self.operation(&instruction.operation);
         match instruction.location {
             Some(location) if self.with_locations => self.metadata(location),
-            Some(location) => self.children(location).into_iter().for_each(|child| self.metadata(child)),
-            None => {}
+            Some(location) if first_visit(&mut self.seen_locations, location.index()) => {
+                let module = self.module;
+                module[location].references().for_each(|child| self.metadata(child));
+            }
+            _ => {}
         }
         self.attachments(&instruction.attachments);
     }
@@ -106,26 +124,21 @@ impl Walk<'_> {
         }
     }
 
-    fn children(&self, id: MetadataId) -> Vec<MetadataId> {
-        match &self.module[id] {
-            Metadata::Tuple { operands, .. } => operands.iter().flatten().copied().collect(),
-            Metadata::Debug(node) => node.references().collect(),
-            _ => Vec::new(),
-        }
-    }
-
     fn metadata(&mut self, root: MetadataId) {
         if self.seen_metadata[root.index()] {
             return;
         }
-        let mut stack = vec![(None, vec![root].into_iter())];
-        while let Some((parent, pending)) = stack.last_mut() {
-            if let Some(id) = pending.find(|id| first_visit(&mut self.seen_metadata, id.index())) {
+        // Under the operands of a node that was entered lies that node again, with `true`.
+        let mut stack = vec![(root, false)];
+        while let Some((id, is_entered)) = stack.pop() {
+            if is_entered {
+                self.found.postorder.push(id);
+            } else if first_visit(&mut self.seen_metadata, id.index()) {
                 self.found.preorder.push(id);
-                stack.push((Some(id), self.children(id).into_iter()));
-            } else {
-                self.found.postorder.extend(*parent);
-                stack.pop();
+                stack.push((id, true));
+                let first = stack.len();
+                self.module[id].references().for_each(|operand| stack.push((operand, false)));
+                stack[first..].reverse();
             }
         }
     }

@@ -1,15 +1,13 @@
 //! What the instructions of one function need, by the validator's rules.
 
-use super::code::{
-    ANNOTATE, CREATE, CREATE_FOR_LIBRARY, CREATE_FROM_BINDING, CREATE_FROM_HEAP, Call, Definitions, LONGEST_CHAIN,
-};
+use super::barriers::Barrier;
+use super::code::{Call, Definitions, LONGEST_CHAIN};
 use super::flags::{self, when};
-use super::stages::{self, Barrier, PREVIEW};
-use super::{SRVS, Shader, UAVS};
+use super::{SRVS, Shader, UAVS, Version};
 use crate::dxil::limits::MAX_TYPE_HEIGHT;
 use crate::dxil::model::{ConstantKind, Function, Instruction, MetadataId, Operation, Type, TypeId, Value};
-use crate::llvm::ir::Opcode;
-use crate::llvm::memory::GROUP_SHARED;
+use crate::dxil::op::{DxOp, GROUP_SHARED, stages};
+use crate::dxil::opcode::Opcode;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::dxil) struct Demands {
@@ -62,6 +60,16 @@ pub(super) fn of_function(shader: Shader, function: &Function) -> Demands {
     Demands { flags: scan.demands.flags & !unknown | declared, ..scan.demands }
 }
 
+/// The minor number of the lowest shader model and the mask of stages, which older validators saw differently.
+fn lowest_and_stages(op: DxOp, validator: Version) -> (u32, u32) {
+    match op {
+        _ if op.flags() == flags::DERIVATIVES && validator < (1, 8) => (0, stages::LIBRARY | stages::PIXEL),
+        DxOp::QuadReadLaneAt | DxOp::QuadOp if validator < (1, 5) => (0, stages::ALL),
+        DxOp::AnnotateHandle | DxOp::CreateHandleFromBinding if validator == (1, 6) => (6, stages::ALL),
+        _ => (op.lowest_minor(), op.stages()),
+    }
+}
+
 struct Scan<'a> {
     shader: Shader<'a>,
     function: &'a Function,
@@ -111,53 +119,50 @@ impl<'a> Scan<'a> {
     }
 
     fn operation(&mut self, call: Call<'a>, has_double: bool, has_int64: bool) {
-        let (minor, stages) = stages::of_operation(call.opcode, self.shader.validator);
-        let mut own = Demands { flags: self.operation_flags(call, has_double, has_int64), minor, stages };
+        let (minor, stages) = lowest_and_stages(call.op, self.shader.validator);
+        let mut own =
+            Demands { flags: call.op.flags() | self.argument_flags(call, has_double, has_int64), minor, stages };
         let constant = |index| self.constant(call, index);
         let is_recent = self.shader.validator >= (1, 5);
-        if let Some(barrier) = Barrier::of(call.opcode, constant(1), constant(2)).filter(|_| is_recent) {
+        if let Some(barrier) = Barrier::of(call.op, constant(1), constant(2)).filter(|_| is_recent) {
             own = own.and(Demands {
                 flags: when(barrier.needs_group, flags::THREAD_GROUP),
                 minor: barrier.minor,
                 stages: barrier.stages,
             });
         }
-        if matches!(call.opcode, 78 | 79) && has_int64 && is_recent {
+        if matches!(call.op, DxOp::AtomicBinOp | DxOp::AtomicCompareExchange) && has_int64 && is_recent {
             own.minor = 6;
         }
         // The validator overwrites this flag at most samples, so that the last one decides.
-        if matches!(call.opcode, 60 | 61 | 63 | 64) {
+        if matches!(call.op, DxOp::Sample | DxOp::SampleBias | DxOp::SampleGrad | DxOp::SampleCmp) {
             self.demands.flags &= !flags::COMPARE_GRADIENT_OR_BIAS;
         }
         self.demands = self.demands.and(own);
     }
 
-    fn operation_flags(&self, call: Call<'a>, has_double: bool, has_int64: bool) -> u64 {
-        match call.opcode {
-            47 => when(has_double, flags::DOUBLE_EXTENSIONS),
-            50 => flags::MSAD,
-            60..=65 | 254 | 255 => self.sample_flags(call),
-            66 => self.offset_flags(call, 6) | self.load_flags(call),
-            68 => self.load_flags(call),
-            71 => flags::TILED_RESOURCES,
-            78 | 79 if has_int64 => self.atomic_flags(call),
-            81 | 83..=86 => flags::DERIVATIVES,
-            92 => flags::INNER_COVERAGE,
-            110..=123 | 135 | 136 | 165..=167 | 222 => flags::WAVE_OPERATIONS,
-            137 => flags::BARYCENTRICS,
-            138 => flags::VIEW_ID,
-            174..=177 => flags::SAMPLER_FEEDBACK,
-            178 | 213 | 258 => flags::RAYTRACING_1_1,
-            CREATE | CREATE_FOR_LIBRARY | ANNOTATE => {
+    /// The flags that only some calls of an operation cause.
+    fn argument_flags(&self, call: Call<'a>, has_double: bool, has_int64: bool) -> u64 {
+        match call.op {
+            DxOp::Fma => when(has_double, flags::DOUBLE_EXTENSIONS),
+            DxOp::Sample
+            | DxOp::SampleBias
+            | DxOp::SampleLevel
+            | DxOp::SampleGrad
+            | DxOp::SampleCmp
+            | DxOp::SampleCmpLevelZero
+            | DxOp::SampleCmpGrad
+            | DxOp::SampleCmpBias => self.sample_flags(call),
+            DxOp::TextureLoad => self.offset_flags(call, 6) | self.load_flags(call),
+            DxOp::BufferLoad => self.load_flags(call),
+            DxOp::AtomicBinOp | DxOp::AtomicCompareExchange if has_int64 => self.atomic_flags(call),
+            DxOp::CreateHandle | DxOp::CreateHandleForLib | DxOp::AnnotateHandle => {
                 let resource = self.resource(Some(call));
                 when(resource.is_writable, flags::NO_ALIASING | when(resource.is_multisampled(), flags::WRITABLE_MSAA))
             }
-            CREATE_FROM_HEAP if self.constant(call, 2) == Some(0) => flags::RESOURCE_HEAP,
-            CREATE_FROM_HEAP => flags::SAMPLER_HEAP,
-            223 | 224 => flags::ADVANCED_TEXTURES,
-            225 => flags::ADVANCED_TEXTURES | flags::WRITABLE_MSAA,
-            256 | 257 => flags::COMMAND_INFORMATION,
-            opcode => when(matches!(opcode.wrapping_sub(PREVIEW), 1 | 2), flags::WAVE_OPERATIONS | flags::THREAD_GROUP),
+            DxOp::CreateHandleFromHeap if self.constant(call, 2) == Some(0) => flags::RESOURCE_HEAP,
+            DxOp::CreateHandleFromHeap => flags::SAMPLER_HEAP,
+            _ => 0,
         }
     }
 
@@ -175,16 +180,13 @@ impl<'a> Scan<'a> {
     fn sample_flags(&self, call: Call) -> u64 {
         let module = self.shader.module;
         // The last argument of those that have one is a float that clamps the level of detail.
-        let clamps = !matches!(call.opcode, 62 | 65)
+        let clamps = !matches!(call.op, DxOp::SampleLevel | DxOp::SampleCmpLevelZero)
             && match call.arguments.last() {
                 Some(&Value::Constant(id)) if module[id].kind == ConstantKind::Undef => false,
                 Some(&clamp) => module.bits(clamp).is_none_or(|bits| (bits as u32) << 1 != 0),
                 None => false,
             };
-        self.offset_flags(call, 7)
-            | when(clamps && self.shader.validator >= (1, 8), flags::TILED_RESOURCES)
-            | when(matches!(call.opcode, 60 | 61 | 64 | 255), flags::DERIVATIVES)
-            | when(matches!(call.opcode, 254 | 255), flags::COMPARE_GRADIENT_OR_BIAS)
+        self.offset_flags(call, 7) | when(clamps && self.shader.validator >= (1, 8), flags::TILED_RESOURCES)
     }
 
     fn load_flags(&self, call: Call) -> u64 {
@@ -195,10 +197,11 @@ impl<'a> Scan<'a> {
 
     fn atomic_flags(&self, call: Call) -> u64 {
         let handle = self.handle(call);
-        let is_bound = handle.filter(|it| it.opcode == ANNOTATE).and_then(|it| self.handle(it)).is_some_and(|inner| {
-            inner.opcode == CREATE_FROM_BINDING
-                || inner.opcode == CREATE_FOR_LIBRARY && self.resource(Some(inner)).is_writable
-        });
+        let is_bound =
+            handle.filter(|it| it.op == DxOp::AnnotateHandle).and_then(|it| self.handle(it)).is_some_and(|inner| {
+                inner.op == DxOp::CreateHandleFromBinding
+                    || inner.op == DxOp::CreateHandleForLib && self.resource(Some(inner)).is_writable
+            });
         when(self.resource(handle).is_typed(), flags::TYPED_ATOMICS_64) | when(!is_bound, flags::HEAP_ATOMICS_64)
     }
 
@@ -223,20 +226,20 @@ impl<'a> Scan<'a> {
 
     fn known_resource(&self, handle: Call) -> Option<Resource> {
         let (shader, module) = (self.shader, self.shader.module);
-        match (handle.opcode, handle.arguments) {
-            (CREATE, &[_, class, range, ..]) => {
+        match (handle.op, handle.arguments) {
+            (DxOp::CreateHandle, &[_, class, range, ..]) => {
                 let class =
                     module.bits(class).map(|class| class as usize).filter(|class| [SRVS, UAVS].contains(class))?;
                 let resource = shader.resources_of(class).get(module.bits(self.first_choice(range))? as usize)?;
                 Some(self.declared(*resource, class == UAVS))
             }
-            (CREATE_FOR_LIBRARY, &[_, loaded, ..]) => {
+            (DxOp::CreateHandleForLib, &[_, loaded, ..]) => {
                 let load = self.definitions.get(loaded).filter(|it| matches!(it.operation, Operation::Load(_)))?;
                 let uav =
                     shader.resources_of(UAVS).iter().find(|&&uav| shader.symbol_of(uav) == Some(load.operands[0]))?;
                 Some(self.declared(*uav, true))
             }
-            (ANNOTATE, &[_, _, properties, ..]) => {
+            (DxOp::AnnotateHandle, &[_, _, properties, ..]) => {
                 let &[basic, typed] = module.constant_parts(properties) else { return None };
                 let (basic, typed) = (module.bits(basic)?, module.bits(typed)?);
                 Some(Resource {

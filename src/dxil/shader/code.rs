@@ -1,14 +1,7 @@
 //! A function's instructions, seen from their results.
 
 use crate::dxil::model::{Function, Instruction, Module, Operation, Value};
-use crate::llvm::dx_op::DxOp;
-
-// The operations that make handles.
-pub(super) const CREATE: u64 = DxOp::CREATE_HANDLE.0 as u64;
-pub(super) const CREATE_FOR_LIBRARY: u64 = 160;
-pub(super) const ANNOTATE: u64 = DxOp::ANNOTATE_HANDLE.0 as u64;
-pub(super) const CREATE_FROM_BINDING: u64 = DxOp::CREATE_HANDLE_FROM_BINDING.0 as u64;
-pub(super) const CREATE_FROM_HEAP: u64 = 218;
+use crate::dxil::op::DxOp;
 
 /// How far a value is followed back. Code that no block reaches may lead in a circle.
 pub(super) const LONGEST_CHAIN: usize = 64;
@@ -16,7 +9,7 @@ pub(super) const LONGEST_CHAIN: usize = 64;
 /// A call of a `dx.op` function. Argument 0 is the opcode.
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
-    pub(super) opcode: u64,
+    pub(super) op: DxOp,
     pub(super) arguments: &'a [Value],
 }
 
@@ -27,8 +20,8 @@ impl<'a> Call<'a> {
         else {
             return None;
         };
-        let opcode = module.bits(*arguments.first()?)?;
-        module.functions[*callee as usize].symbol.name.starts_with(b"dx.op.").then_some(Self { opcode, arguments })
+        let op = DxOp::from_opcode(module.bits(*arguments.first()?)?.try_into().ok()?);
+        module.functions[*callee as usize].symbol.name.starts_with(b"dx.op.").then_some(Self { op, arguments })
     }
 }
 

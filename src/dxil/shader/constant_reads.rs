@@ -6,13 +6,14 @@ use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::code::{ANNOTATE, CREATE, CREATE_FOR_LIBRARY, CREATE_FROM_BINDING, Call, Definitions, LONGEST_CHAIN};
+use super::code::{Call, Definitions, LONGEST_CHAIN};
 use super::{CONSTANT_BUFFERS, SRVS, Shader, flags};
 use crate::dxil::model::{Instruction, Local, MetadataId, Module, Operation, Value};
-use crate::llvm::ir::Opcode;
+use crate::dxil::op::DxOp;
+use crate::dxil::opcode::Opcode;
 
-/// CBufferLoadLegacy, and BufferLoad for a `tbuffer`. Each takes a handle and the number of a row.
-const ROW_LOADS: [u64; 2] = [59, 68];
+/// For a `cbuffer` and a `tbuffer`. Each takes a handle and the number of a row.
+const ROW_LOADS: [DxOp; 2] = [DxOp::CBufferLoadLegacy, DxOp::BufferLoad];
 const ROW_BYTES: u64 = 16;
 const TEXTURE_BUFFER_KIND: u64 = 15;
 
@@ -119,7 +120,7 @@ impl Scan<'_> {
     /// The operand of an instruction whose result stands for the same resource.
     fn passed_on(&self, instruction: &Instruction) -> Option<Value> {
         match Call::of(self.shader.module, instruction) {
-            Some(Call { opcode: ANNOTATE | CREATE_FOR_LIBRARY, arguments }) => arguments.get(1).copied(),
+            Some(Call { op: DxOp::AnnotateHandle | DxOp::CreateHandleForLib, arguments }) => arguments.get(1).copied(),
             _ => matches!(instruction.operation, Operation::Load(_)).then(|| instruction.operands[0]),
         }
     }
@@ -129,10 +130,10 @@ impl Scan<'_> {
         let next = |&value: &Value| self.passed_on(self.definitions.get(value)?);
         let source = std::iter::successors(Some(value), next).take(LONGEST_CHAIN).last()?;
         let origin = match self.definitions.get(source).and_then(|instruction| Call::of(module, instruction)) {
-            Some(Call { opcode: CREATE, arguments: &[_, class, index, ..] }) => {
+            Some(Call { op: DxOp::CreateHandle, arguments: &[_, class, index, ..] }) => {
                 Origin::Range { class: module.bits(class)?, index: module.bits(index)? }
             }
-            Some(Call { opcode: CREATE_FROM_BINDING, arguments: &[_, binding, ..] }) => {
+            Some(Call { op: DxOp::CreateHandleFromBinding, arguments: &[_, binding, ..] }) => {
                 let field = |at| module.constant_parts(binding).get(at).and_then(|&it| module.bits(it)).unwrap_or(0);
                 Origin::Binding { class: field(3), space: field(2), register: field(0) }
             }
@@ -142,7 +143,7 @@ impl Scan<'_> {
     }
 
     fn row_load(&self, instruction: &Instruction) -> Option<(Buffer, Value)> {
-        let call = Call::of(self.shader.module, instruction).filter(|call| ROW_LOADS.contains(&call.opcode))?;
+        let call = Call::of(self.shader.module, instruction).filter(|call| ROW_LOADS.contains(&call.op))?;
         Some((self.buffer_of(*call.arguments.get(1)?)?, *call.arguments.get(2)?))
     }
 

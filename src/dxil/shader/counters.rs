@@ -6,8 +6,8 @@ use super::code::{Call, Definitions};
 use super::sizes::Sizes;
 use crate::dxil::model::keywords::LINKAGES;
 use crate::dxil::model::{Function, Instruction, Metadata, Module, Operation, Type, TypeId, Value};
-use crate::llvm::ir::Opcode;
-use crate::llvm::memory::GROUP_SHARED;
+use crate::dxil::op::{DxOp, GROUP_SHARED};
+use crate::dxil::opcode::Opcode;
 
 const NAME: &str = "dx.counters";
 
@@ -67,7 +67,7 @@ impl Counter<'_> {
                 Operation::Store(_) => accesses(instruction.operands[1]),
                 _ => kind_of_instruction(instruction),
             };
-            let kinds = Call::of(module, instruction).map_or(kind.as_slice(), |call| kinds_of_operation(call.opcode));
+            let kinds = Call::of(module, instruction).map_or(kind.as_slice(), |call| kinds_of_operation(call.op));
             kinds.iter().chain(&["insts"]).for_each(|name| self.add(name, 1));
         }
     }
@@ -109,30 +109,65 @@ fn kind_of_instruction(instruction: &Instruction) -> Option<&'static str> {
     })
 }
 
-fn kinds_of_operation(opcode: u64) -> &'static [&'static str] {
-    match opcode {
+fn kinds_of_operation(op: DxOp) -> &'static [&'static str] {
+    match op {
         // Inputs and outputs of the stages.
-        4 | 103 | 104 => &["sig_ld"],
-        5 | 106 | 171 | 172 => &["sig_st"],
+        DxOp::LoadInput | DxOp::LoadOutputControlPoint | DxOp::LoadPatchConstant => &["sig_ld"],
+        DxOp::StoreOutput | DxOp::StorePatchConstant | DxOp::StoreVertexOutput | DxOp::StorePrimitiveOutput => {
+            &["sig_st"]
+        }
         // Arithmetic. FMad counts as none of these, and the bitwise reductions as two.
-        6..=29 | 35 | 36 | 47 | 54..=56 | 162 | 311 => &["floats"],
-        37 | 38 | 41 | 48 | 51 | 163 => &["ints"],
-        30..=34 | 39 | 40 | 42..=45 | 49 | 50 | 52 | 53 | 164 => &["uints"],
-        309 | 310 => &["ints", "uints"],
+        _ if (DxOp::FAbs.opcode()..=DxOp::Round_z.opcode()).contains(&op.opcode()) => &["floats"],
+        DxOp::FMax | DxOp::FMin | DxOp::Fma | DxOp::Dot2 | DxOp::Dot3 | DxOp::Dot4 | DxOp::Dot2AddHalf | DxOp::FDot => {
+            &["floats"]
+        }
+        DxOp::IMax | DxOp::IMin | DxOp::IMul | DxOp::IMad | DxOp::Ibfe | DxOp::Dot4AddI8Packed => &["ints"],
+        DxOp::Bfrev
+        | DxOp::Countbits
+        | DxOp::FirstbitLo
+        | DxOp::FirstbitHi
+        | DxOp::FirstbitSHi
+        | DxOp::UMax
+        | DxOp::UMin
+        | DxOp::UMul
+        | DxOp::UDiv
+        | DxOp::UAddc
+        | DxOp::USubb
+        | DxOp::UMad
+        | DxOp::Msad
+        | DxOp::Ubfe
+        | DxOp::Bfi
+        | DxOp::Dot4AddU8Packed => &["uints"],
+        DxOp::VectorReduceAnd | DxOp::VectorReduceOr => &["ints", "uints"],
         // Samples and gathers: plain, with a bias, with gradients, and with a comparison.
-        60 | 62 | 73 | 223 => &["tex_norm"],
-        61 => &["tex_bias"],
-        63 => &["tex_grad"],
-        64 | 65 | 74 | 224 | 254 | 255 => &["tex_cmp"],
+        DxOp::Sample | DxOp::SampleLevel | DxOp::TextureGather | DxOp::TextureGatherRaw => &["tex_norm"],
+        DxOp::SampleBias => &["tex_bias"],
+        DxOp::SampleGrad => &["tex_grad"],
+        DxOp::SampleCmp
+        | DxOp::SampleCmpLevelZero
+        | DxOp::TextureGatherCmp
+        | DxOp::SampleCmpLevel
+        | DxOp::SampleCmpGrad
+        | DxOp::SampleCmpBias => &["tex_cmp"],
         // Textures and buffers. Sampler feedback is a store, and a buffer's counter an atomic.
-        66 | 68 | 139 | 303 => &["tex_load"],
-        67 | 69 | 140 | 174..=177 | 225 | 304 => &["tex_store"],
-        70 | 78 | 79 => &["atomic"],
-        80 | 244..=246 => &["barrier"],
+        DxOp::TextureLoad | DxOp::BufferLoad | DxOp::RawBufferLoad | DxOp::RawBufferVectorLoad => &["tex_load"],
+        DxOp::TextureStore
+        | DxOp::BufferStore
+        | DxOp::RawBufferStore
+        | DxOp::WriteSamplerFeedback
+        | DxOp::WriteSamplerFeedbackBias
+        | DxOp::WriteSamplerFeedbackLevel
+        | DxOp::WriteSamplerFeedbackGrad
+        | DxOp::TextureStoreSample
+        | DxOp::RawBufferVectorStore => &["tex_store"],
+        DxOp::BufferUpdateCounter | DxOp::AtomicBinOp | DxOp::AtomicCompareExchange => &["atomic"],
+        DxOp::Barrier | DxOp::BarrierByMemoryType | DxOp::BarrierByMemoryHandle | DxOp::BarrierByNodeRecordHandle => {
+            &["barrier"]
+        }
         // The streams of a geometry shader.
-        97 => &["gs_emit"],
-        98 => &["gs_cut"],
-        99 => &["gs_emit", "gs_cut"],
+        DxOp::EmitStream => &["gs_emit"],
+        DxOp::CutStream => &["gs_cut"],
+        DxOp::EmitThenCutStream => &["gs_emit", "gs_cut"],
         _ => &[],
     }
 }

@@ -1,15 +1,14 @@
 //! What a finished DXIL module declares in its metadata, and what its code needs of a device. The validator works out
 //! the second again, and demands that the first says neither more nor less.
 
+mod barriers;
 mod causes;
 mod code;
 mod constant_reads;
 mod constant_use;
 mod counters;
-pub(super) mod flags;
 mod needs;
 mod sizes;
-mod stages;
 mod stand_ins;
 mod view_id;
 
@@ -19,22 +18,7 @@ pub(super) use needs::{FunctionNeeds, Needs};
 pub(super) use stand_ins::separate_unused_resources;
 
 use super::model::{ConstantKind, Metadata, MetadataId, Module, Operation, Value};
-
-/// Kinds of shader. Each is also a bit in a mask of stages.
-pub(super) mod stage {
-    pub(crate) const PIXEL: u32 = 0;
-    pub(crate) const VERTEX: u32 = 1;
-    pub(crate) const GEOMETRY: u32 = 2;
-    pub(crate) const HULL: u32 = 3;
-    pub(crate) const DOMAIN: u32 = 4;
-    pub(crate) const COMPUTE: u32 = 5;
-    pub(crate) const LIBRARY: u32 = 6;
-    pub(crate) const RAY_GENERATION: u32 = 7;
-    pub(crate) const CALLABLE: u32 = 12;
-    pub(crate) const MESH: u32 = 13;
-    pub(crate) const AMPLIFICATION: u32 = 14;
-    pub(crate) const NODE: u32 = 15;
-}
+pub(super) use super::op::{flags, stage};
 
 /// A major and a minor number.
 pub(super) type Version = (u64, u64);

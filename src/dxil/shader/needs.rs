@@ -7,9 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::causes::{self, Demands};
 use super::flags::{self, when};
 use super::sizes::Sizes;
-use super::{Shader, stage, stages};
+use super::{Shader, stage};
 use crate::dxil::model::{Function, MetadataId, Module, Name, Value};
-use crate::llvm::memory::GROUP_SHARED;
+use crate::dxil::op::GROUP_SHARED;
+use crate::dxil::op::stages;
 
 // Tags of an entry point's properties, and kinds of semantic.
 const WAVE_SIZE_TAG: u64 = 11;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Shader, stage};
 use crate::dxil::model::{ConstantKind, Global, Metadata, Module, Operation, Symbol, Type, Value};
-use crate::llvm::ir::Opcode;
+use crate::dxil::opcode::Opcode;
 
 /// Gives each further resource of a type a global of its own. The cast in the metadata counts as its use.
 pub(in crate::dxil) fn separate_unused_resources(module: &mut Module) {

@@ -7,11 +7,13 @@ mod print;
 mod print_code;
 mod print_metadata;
 mod print_values;
+mod quotes;
 mod upgrade;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
 pub(super) use print::{print, print_for_llvm};
+pub(super) use quotes::Quotes;
 
 use super::Error;
 use crate::llvm;

@@ -59,7 +59,7 @@ impl Write for Printer<'_> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(module: &'a Module, reachable: &Reachable, reader: Reader, limit: usize) -> Self {
+    pub(super) fn new(module: &'a Module, reachable: &Reachable, reader: Reader, limit: usize) -> Self {
         let mut node_numbers = vec![0; module.metadata.len()];
         for (id, number) in reachable.preorder.iter().filter(|&&id| module[id].is_node()).zip(0..) {
             node_numbers[id.index()] = number;

@@ -6,7 +6,7 @@ use super::print::{Printer, Reader, number_unnamed};
 use super::print_values::Identifier;
 use crate::dxil::model::keywords::{ORDERINGS, UPDATES, flags_of};
 use crate::dxil::model::{Access, Function, Instruction, Operation, Tail, Type, Value};
-use crate::llvm::ir::{Flags, Opcode};
+use crate::dxil::opcode::{Flags, Opcode};
 
 /// Where the comment after a label starts.
 const COMMENT_COLUMN: usize = 50;
@@ -64,7 +64,7 @@ impl<'a> Printer<'a> {
         self.write_char('}')
     }
 
-    fn statement(&mut self, instruction: &Instruction) -> fmt::Result {
+    pub(super) fn statement(&mut self, instruction: &Instruction) -> fmt::Result {
         self.write_str("  ")?;
         if let Some(result) = instruction.result {
             self.value(Value::Local(result))?;

@@ -10,6 +10,7 @@ use super::{
     Instruction, Metadata, MetadataKind, Module, Opcode, Type, TypeKind, Value, ValueKind, counted, short_counted,
     terminated,
 };
+pub(crate) use crate::dxil::model::debug::DebugNumbers;
 
 unsafe extern "C" {
     fn shadefold_array_length(ty: LLVMTypeRef) -> u64;
@@ -63,33 +64,6 @@ pub(crate) struct Call {
     pub(crate) convention: u64,
     pub(crate) tail: u64,
     pub(crate) has_bundles: bool,
-}
-
-/// The fields of debug nodes that are not operands. Those that a node lacks are zero.
-#[derive(Default)]
-#[repr(C)]
-pub(crate) struct DebugNumbers {
-    pub(crate) tag: u64,
-    pub(crate) line: u64,
-    pub(crate) column: u64,
-    pub(crate) size: u64,
-    pub(crate) align: u64,
-    pub(crate) offset: u64,
-    pub(crate) flags: u64,
-    pub(crate) encoding: u64,
-    pub(crate) language: u64,
-    pub(crate) scope_line: u64,
-    pub(crate) virtuality: u64,
-    pub(crate) virtual_index: u64,
-    pub(crate) is_local: u64,
-    pub(crate) is_definition: u64,
-    pub(crate) is_optimized: u64,
-    pub(crate) runtime_version: u64,
-    pub(crate) emission_kind: u64,
-    pub(crate) dwo_id: u64,
-    pub(crate) argument: u64,
-    pub(crate) discriminator: u64,
-    pub(crate) value: u64,
 }
 
 pub(crate) enum Attribute<'a> {

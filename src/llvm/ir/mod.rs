@@ -85,7 +85,6 @@ mod constant;
 mod create;
 #[cfg(feature = "llvm14")]
 pub(crate) mod details;
-mod flags;
 mod function;
 mod instruction;
 mod metadata;
@@ -97,14 +96,13 @@ mod value;
 
 use std::ffi::{CStr, c_char};
 
+pub(crate) use crate::dxil::opcode::{Flags, Opcode, Predicate};
 pub(crate) use address_map::AddressMap;
 pub(crate) use block::Block;
-pub(crate) use flags::Flags;
 pub(crate) use function::Function;
 pub(crate) use instruction::Instruction;
 pub(crate) use metadata::{Metadata, MetadataKind};
 pub(crate) use module::{Global, Module};
-pub(crate) use opcode::{Opcode, Predicate};
 pub(crate) use types::{Type, TypeKind};
 pub(crate) use value::{Use, Value, ValueKind};
 

@@ -1,6 +1,8 @@
 //! Blocks of constants.
 
-use super::{Decoded, Reader, Record, compare, look_up, malformed};
+use smallvec::SmallVec;
+
+use super::{Decoded, Reader, Record, Records, compare, look_up, malformed};
 use crate::dxil::bitcode::codes::{constant, decode_signed};
 use crate::dxil::limits::MAX_NESTING;
 use crate::dxil::model::keywords::CASTS;
@@ -10,7 +12,7 @@ use crate::dxil::model::{ConstantKind, Operation, Type, TypeId, Value};
 struct Pending {
     /// The number of the first.
     first: usize,
-    records: Vec<(TypeId, Record)>,
+    records: Records<TypeId>,
 }
 
 fn too_deep() -> String {
@@ -20,11 +22,12 @@ fn too_deep() -> String {
 impl Reader<'_> {
     pub(super) fn constants(&mut self) -> Decoded<()> {
         let mut ty = self.module.add_type(Type::Int(32));
-        let mut pending = Pending { first: self.tables.values.len(), records: Vec::new() };
-        while let Some(record) = self.stream.next_record()? {
-            match (record.code, &record.fields[..]) {
+        let mut pending = Pending { first: self.tables.values.len(), records: Records::new() };
+        let mut room = Vec::new();
+        while let Some(record) = self.stream.next_record(&mut room)? {
+            match (record.code, record.fields) {
                 (constant::SET_TYPE, &[number]) => ty = self.ty(number)?,
-                _ => pending.records.push((ty, record)),
+                _ => pending.records.push(ty, record),
             }
         }
         let mut decoded = vec![None; pending.records.len()];
@@ -48,10 +51,11 @@ impl Reader<'_> {
     /// A number's words, cut to its type.
     fn bits(&self, ty: TypeId, words: impl Iterator<Item = u64>) -> Decoded<ConstantKind> {
         let width = self.module.width(ty).ok_or("a number has a type that is not a number's")?;
-        let cut = words
-            .zip((1..=width).rev().step_by(64))
-            .map(|(word, left)| word & (u64::MAX >> 64_u32.saturating_sub(left)));
-        Ok(ConstantKind::Bits(cut.collect()))
+        let cut = |(word, below): (u64, u32)| word & (u64::MAX >> 64_u32.saturating_sub(width - below));
+        let mut words: SmallVec<_> = words.zip((0..width).step_by(64)).map(cut).collect();
+        // Equal numbers are one constant, however many zeros lead them.
+        words.truncate(words.iter().rposition(|&word| word != 0).map_or(1, |top| top + 1));
+        Ok(ConstantKind::Bits(words))
     }
 }
 
@@ -70,14 +74,15 @@ impl Block<'_, '_> {
                 value => Ok(value),
             };
         };
-        let (ty, record) = look_up(&self.pending.records, index, "constant in this block at index")?;
+        let known = usize::try_from(index).ok().and_then(|index| self.pending.records.get(index));
+        let (ty, record) = known.ok_or_else(|| format!("there is no constant {number}"))?;
         if let Some(value) = self.decoded[index as usize] {
             return Ok(value);
         }
         self.depth += 1;
-        let kind = if self.depth > MAX_NESTING { Err(too_deep()) } else { self.kind(*ty, record) }?;
+        let kind = if self.depth > MAX_NESTING { Err(too_deep()) } else { self.kind(ty, &record) }?;
         self.depth -= 1;
-        let value = self.reader.add_constant(*ty, kind)?;
+        let value = self.reader.add_constant(ty, kind)?;
         self.decoded[index as usize] = Some(value);
         Ok(value)
     }
@@ -88,7 +93,7 @@ impl Block<'_, '_> {
 
     fn kind(&mut self, ty: TypeId, record: &Record) -> Decoded<ConstantKind> {
         let fields = record.fields.iter().copied();
-        match (record.code, &record.fields[..]) {
+        match (record.code, record.fields) {
             (constant::ZERO, _) => Ok(self.reader.bits(ty, [0].into_iter()).unwrap_or(ConstantKind::Zero)),
             (constant::UNDEF, _) => Ok(ConstantKind::Undef),
             (constant::INT | constant::WIDE_INT, [_, ..]) => {
@@ -111,7 +116,7 @@ impl Block<'_, '_> {
     }
 
     fn expression(&mut self, ty: TypeId, record: &Record) -> Decoded<ConstantKind> {
-        let (operation, operands) = match (record.code, &record.fields[..]) {
+        let (operation, operands) = match (record.code, record.fields) {
             (constant::BINARY, &[code, a, b]) => (self.reader.binary(code, 0, ty)?, self.values([a, b])?),
             (constant::BINARY, &[code, a, b, flags]) => (self.reader.binary(code, flags, ty)?, self.values([a, b])?),
             (constant::CAST, &[code, _, value]) => {

@@ -5,7 +5,7 @@ use super::{Decoded, Entry, Reader, Record, look_up, malformed, narrow, text};
 use crate::dxil::bitcode::codes::{block, code, metadata, name};
 use crate::dxil::model::debug::{LOCATION, Node, encode_reference};
 use crate::dxil::model::{
-    Attachments, Block, Instruction, Local, Metadata, MetadataId, Name, Operation, Type, Value, sort_attachments,
+    Attachments, Block, Instruction, Local, Metadata, MetadataId, Name, Type, Value, sort_attachments,
 };
 
 /// The results of a function's instructions are numbered after its parameters and constants.
@@ -16,12 +16,12 @@ pub(super) struct Numbering {
 #[derive(Default)]
 struct Body {
     locals: Vec<Local>,
-    instructions: Vec<Instruction>,
+    blocks: Vec<Block>,
+    /// For each block, the index in the function of its first instruction.
+    block_starts: Vec<usize>,
+    instruction_count: usize,
     /// As the function states it.
     block_count: u64,
-    /// For each block that has ended, the index of the instruction after it.
-    block_ends: Vec<usize>,
-    block_names: Vec<(u64, Name)>,
     attachments: Attachments,
     last_location: Option<MetadataId>,
 }
@@ -46,10 +46,11 @@ impl Reader<'_> {
         let outer = (self.tables.values.len(), self.tables.metadata.len());
         self.tables.values.extend((0..numbering.parameters as u32).map(Value::Local));
 
-        while let Some(entry) = self.stream.next()? {
+        let mut room = Vec::new();
+        while let Some(entry) = self.stream.next(&mut room)? {
             match entry {
                 Entry::Record(record) => self.function_record(&record, &numbering, &mut body)?,
-                Entry::Block(block::CONSTANTS) if body.instructions.is_empty() => self.constants()?,
+                Entry::Block(block::CONSTANTS) if body.blocks.is_empty() => self.constants()?,
                 Entry::Block(block::METADATA) => self.metadata(Some(&numbering))?,
                 Entry::Block(block::NAMES) => {
                     self.records(|reader, it| reader.local_name(it, &numbering, &mut body))?
@@ -60,14 +61,14 @@ impl Reader<'_> {
         }
         self.tables.values.truncate(outer.0);
         self.tables.metadata.truncate(outer.1);
-        let blocks = body.blocks()?;
+        body.check()?;
         let function = &mut self.module.functions[index];
-        (function.locals, function.blocks, function.attachments) = (body.locals, blocks, body.attachments);
+        (function.locals, function.blocks, function.attachments) = (body.locals, body.blocks, body.attachments);
         Ok(())
     }
 
     fn function_record(&mut self, record: &Record, numbering: &Numbering, body: &mut Body) -> Decoded<()> {
-        match (record.code, &record.fields[..]) {
+        match (record.code, record.fields) {
             (code::BLOCK_COUNT, &[count]) => body.block_count = count,
             (code::LOCATION, &[line, column, scope, inlined_at]) => {
                 let scopes = [self.nullable(scope)?, self.nullable(inlined_at)?].map(encode_reference);
@@ -81,16 +82,7 @@ impl Reader<'_> {
                     body.locals.push(Local { name: Name::new(), ty });
                     body.locals.len() as u32 - 1
                 });
-                if matches!(operation, Operation::Ret | Operation::Br | Operation::Switch | Operation::Unreachable) {
-                    body.block_ends.push(body.instructions.len() + 1);
-                }
-                body.instructions.push(Instruction {
-                    operation,
-                    operands,
-                    result,
-                    location: None,
-                    attachments: Vec::new(),
-                });
+                body.push(Instruction { operation, operands, result, location: None, attachments: Vec::new() });
             }
         }
         Ok(())
@@ -103,8 +95,11 @@ impl Reader<'_> {
     }
 
     fn local_name(&self, record: &Record, numbering: &Numbering, body: &mut Body) -> Decoded<()> {
-        match (record.code, &record.fields[..]) {
-            (name::BLOCK, [index, name @ ..]) => body.block_names.push((*index, text(name))),
+        match (record.code, record.fields) {
+            (name::BLOCK, [index, name @ ..]) => {
+                look_up(&body.blocks, *index, "block")?;
+                body.blocks[*index as usize].name = text(name);
+            }
             (name::VALUE, [number, name @ ..]) => match self.value(*number, Some(numbering))? {
                 Value::Local(index) if let Some(local) = body.locals.get_mut(index as usize) => local.name = text(name),
                 _ => return Err(format!("a function names value {number}, which is not its own")),
@@ -117,10 +112,7 @@ impl Reader<'_> {
     fn attachments(&self, record: &Record, body: &mut Body) -> Decoded<()> {
         let (list, pairs) = match (record.code, record.fields.split_at(record.fields.len() % 2)) {
             (metadata::ATTACHMENT, ([], pairs)) => (&mut body.attachments, pairs),
-            (metadata::ATTACHMENT, (&[index], pairs)) => {
-                look_up(&body.instructions, index, "instruction")?;
-                (&mut body.instructions[index as usize].attachments, pairs)
-            }
+            (metadata::ATTACHMENT, (&[index], pairs)) => (&mut body.instruction(index)?.attachments, pairs),
             _ => return Err(malformed("an attachment", record)),
         };
         for pair in pairs.chunks(2) {
@@ -134,36 +126,50 @@ impl Reader<'_> {
 }
 
 impl Body {
+    fn has_open_block(&self) -> bool {
+        self.blocks
+            .last()
+            .and_then(|block| block.instructions.last())
+            .is_some_and(|last| !last.operation.is_terminator())
+    }
+
+    fn push(&mut self, instruction: Instruction) {
+        if !self.has_open_block() {
+            self.blocks.push(Block::default());
+            self.block_starts.push(self.instruction_count);
+        }
+        self.blocks.last_mut().expect("a block is open").instructions.push(instruction);
+        self.instruction_count += 1;
+    }
+
+    /// By its index in the function.
+    fn instruction(&mut self, index: u64) -> Decoded<&mut Instruction> {
+        if index >= self.instruction_count as u64 {
+            return Err(format!("there is no instruction {index}"));
+        }
+        let block = self.block_starts.partition_point(|&start| start <= index as usize) - 1;
+        Ok(&mut self.blocks[block].instructions[index as usize - self.block_starts[block]])
+    }
+
     fn locate(&mut self) -> Decoded<()> {
-        self.instructions.last_mut().ok_or("a location belongs to no instruction")?.location = self.last_location;
+        let last = self.blocks.last_mut().and_then(|block| block.instructions.last_mut());
+        last.ok_or("a location belongs to no instruction")?.location = self.last_location;
         Ok(())
     }
 
-    /// Checks what instructions named before it was defined, and splits them into blocks.
-    fn blocks(&mut self) -> Decoded<Vec<Block>> {
-        let count = self.block_ends.len();
-        if count as u64 != self.block_count || self.block_ends.last() != Some(&self.instructions.len()) {
+    /// Checks that the last block has ended, and what instructions named before it was defined.
+    fn check(&self) -> Decoded<()> {
+        let count = self.blocks.len() - usize::from(self.has_open_block());
+        if count as u64 != self.block_count || count != self.blocks.len() || count == 0 {
             return Err(format!("a function of {} blocks has {count} that end", self.block_count));
         }
-        for operand in self.instructions.iter().flat_map(|instruction| &instruction.operands) {
-            match *operand {
-                Value::Block(index) => _ = look_up(&self.block_ends, index.into(), "block")?,
-                Value::Local(index) | Value::LocalMetadata(index) => {
-                    _ = look_up(&self.locals, index.into(), "local value")?
-                }
-                _ => {}
+        let instructions = self.blocks.iter().flat_map(|block| &block.instructions);
+        instructions.flat_map(|instruction| &instruction.operands).try_for_each(|operand| match *operand {
+            Value::Block(index) => look_up(&self.blocks, index.into(), "block").map(drop),
+            Value::Local(index) | Value::LocalMetadata(index) => {
+                look_up(&self.locals, index.into(), "local value").map(drop)
             }
-        }
-        let (mut rest, mut start) = (std::mem::take(&mut self.instructions).into_iter(), 0);
-        let block = |&end: &usize| Block {
-            name: Name::new(),
-            instructions: rest.by_ref().take(end - std::mem::replace(&mut start, end)).collect(),
-        };
-        let mut blocks: Vec<_> = self.block_ends.iter().map(block).collect();
-        for (index, name) in self.block_names.drain(..) {
-            look_up(&blocks, index, "block")?;
-            blocks[index as usize].name = name;
-        }
-        Ok(blocks)
+            _ => Ok(()),
+        })
     }
 }

@@ -15,7 +15,7 @@ type Instruction = (Operation, Values, Option<TypeId>);
 /// Takes the fields of one record in order.
 pub(super) struct Operands<'a, 'b> {
     reader: &'a mut Reader<'b>,
-    record: &'a Record,
+    record: &'a Record<'a>,
     rest: &'a [u64],
     numbering: &'a Numbering,
     locals: &'a [Local],
@@ -24,11 +24,11 @@ pub(super) struct Operands<'a, 'b> {
 impl<'a, 'b> Operands<'a, 'b> {
     pub(super) fn new(
         reader: &'a mut Reader<'b>,
-        record: &'a Record,
+        record: &'a Record<'a>,
         numbering: &'a Numbering,
         locals: &'a [Local],
     ) -> Self {
-        Self { reader, record, rest: &record.fields, numbering, locals }
+        Self { reader, record, rest: record.fields, numbering, locals }
     }
 
     pub(super) fn instruction(mut self) -> Decoded<Instruction> {
@@ -157,12 +157,16 @@ impl<'a, 'b> Operands<'a, 'b> {
         self.remaining_typed(&mut operands)?;
         let module = &self.reader.module;
         let to = operands.iter().skip(2).try_fold(source, |ty, &index| self.member(ty, module.bits(index)))?;
-        let result = self.reader.module.add_type(Type::Pointer { to, space: module.pointee(pointer).1 });
+        let (lanes, lane) = module.lanes(pointer);
+        let mut indices = operands[1..].iter().filter_map(|&index| module.type_of(index, self.locals));
+        let lanes = lanes.or_else(|| indices.find_map(|ty| module.lanes(ty).0));
+        let result = self.reader.module.add_type(Type::Pointer { to, space: module.pointee(lane).1 });
+        let result = lanes.map_or(result, |lanes| self.reader.module.add_type(Type::Vector(lanes, result)));
         Ok((Operation::Gep { source, inbounds }, operands, Some(result)))
     }
 
     fn phi(&mut self) -> Decoded<Instruction> {
-        let (ty, mut operands) = (self.ty()?, Values::new());
+        let (ty, mut operands) = (self.ty()?, Values::with_capacity(self.rest.len()));
         while !self.rest.is_empty() {
             let distance = decode_signed(self.field()?).cast_unsigned();
             operands.extend([self.reader.value(self.back(distance), Some(self.numbering))?, self.block()?]);
@@ -181,7 +185,8 @@ impl<'a, 'b> Operands<'a, 'b> {
         else {
             return Err("a call's callee is not a function of the stated type".into());
         };
-        let mut operands = smallvec![callee];
+        let mut operands = Values::with_capacity(1 + self.rest.len());
+        operands.push(callee);
         for index in 0..self.reader.module.parameters(signature).len() {
             operands.push(match self.reader.module[self.reader.module.parameters(signature)[index]] {
                 Type::Metadata => {

@@ -1,7 +1,7 @@
 //! Blocks of metadata.
 
 use super::function::Numbering;
-use super::{Decoded, Reader, Record, look_up, malformed, text};
+use super::{Decoded, Reader, Record, Records, look_up, malformed, text};
 use crate::dxil::bitcode::codes::{metadata, unrotate};
 use crate::dxil::model::debug::{CLASSES, Kind, Node, encode_reference};
 use crate::dxil::model::{Metadata, MetadataId, Name, Value};
@@ -9,12 +9,13 @@ use crate::dxil::model::{Metadata, MetadataId, Name, Value};
 impl Reader<'_> {
     /// A node may name a later one, so all get their ids before any is decoded.
     pub(super) fn metadata(&mut self, function: Option<&Numbering>) -> Decoded<()> {
-        let (mut nodes, mut lists, mut name) = (Vec::new(), Vec::new(), Name::new());
-        while let Some(record) = self.stream.next_record()? {
-            match (record.code, &record.fields[..]) {
+        let (mut nodes, mut lists, mut name) = (Records::new(), Vec::new(), Name::new());
+        let mut room = Vec::new();
+        while let Some(record) = self.stream.next_record(&mut room)? {
+            match (record.code, record.fields) {
                 (metadata::KIND, [number, name @ ..]) => _ = self.tables.kinds.insert(*number, text(name)),
                 (metadata::NAME, fields) => name = text(fields),
-                (metadata::NAMED_LIST, _) => lists.push((std::mem::take(&mut name), record.fields)),
+                (metadata::NAMED_LIST, _) => lists.push((std::mem::take(&mut name), record.fields.to_vec())),
                 (metadata::VALUE, &[_, number]) => {
                     let entry = match self.value(number, function)? {
                         Value::Local(local) => Value::LocalMetadata(local),
@@ -22,14 +23,18 @@ impl Reader<'_> {
                     };
                     self.tables.metadata.push(entry);
                 }
+                (metadata::STRING, fields) => {
+                    let id = self.module.add_metadata(Metadata::String(text(fields)));
+                    self.tables.metadata.push(Value::Metadata(id));
+                }
                 _ => {
                     let id = self.module.add_metadata(Metadata::String(Name::new()));
                     self.tables.metadata.push(Value::Metadata(id));
-                    nodes.push((id, record));
+                    nodes.push(id, record);
                 }
             }
         }
-        for (id, record) in nodes {
+        for (id, record) in (0..).map_while(|index| nodes.get(index)) {
             self.module.metadata[id.index()] = self.content(&record)?;
         }
         for (name, numbers) in lists {
@@ -51,8 +56,7 @@ impl Reader<'_> {
     }
 
     fn content(&self, record: &Record) -> Decoded<Metadata> {
-        Ok(match (record.code, &record.fields[..]) {
-            (metadata::STRING, fields) => Metadata::String(text(fields)),
+        Ok(match (record.code, record.fields) {
             (metadata::TUPLE | metadata::DISTINCT_TUPLE, fields) => Metadata::Tuple {
                 distinct: record.code == metadata::DISTINCT_TUPLE,
                 operands: fields.iter().map(|&field| self.nullable(field)).collect::<Decoded<_>>()?,

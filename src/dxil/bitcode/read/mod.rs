@@ -1,5 +1,5 @@
 //! Decodes bitcode to the model. It checks every index and the shape of every record, and leaves the rest, such as
-//! the types of operands, to LLVM's parser and verifier.
+//! the types of operands, to the verifier.
 
 mod constants;
 mod function;
@@ -10,7 +10,7 @@ mod types;
 use rustc_hash::FxHashMap;
 
 use super::codes::{attribute, block, decode_alignment, module, name};
-use super::stream_reader::{Decoded, Entry, Record, Stream};
+use super::stream_reader::{Decoded, Entry, Record, Records, Stream};
 use crate::dxil::Error;
 use crate::dxil::model::keywords::{
     ATTRIBUTES, BINARIES, COMDAT_KINDS, LINKAGES, STORAGES, THREAD_LOCAL_MODES, VISIBILITIES, flags_of,
@@ -18,7 +18,7 @@ use crate::dxil::model::keywords::{
 use crate::dxil::model::{
     Attribute, AttributesId, Function, Global, MetadataId, Module, Name, Operation, Symbol, Type, TypeId, Value,
 };
-use crate::llvm::ir::{Flags, Opcode, Predicate};
+use crate::dxil::opcode::{Flags, Opcode, Predicate};
 
 pub(in crate::dxil) fn read(bytes: &[u8]) -> Result<Module, Error> {
     let mut reader = Reader { stream: Stream::new(bytes), module: Module::default(), tables: Tables::default() };
@@ -103,10 +103,11 @@ fn compare(predicate: u64, bits: u64) -> Decoded<Operation> {
 impl Reader<'_> {
     fn file(&mut self) -> Decoded<()> {
         self.stream.magic()?;
-        let Some(Entry::Block(block::MODULE)) = self.stream.next()? else {
+        let mut room = Vec::new();
+        let Some(Entry::Block(block::MODULE)) = self.stream.next(&mut room)? else {
             return Err("it does not start with a module of LLVM 3.7".into());
         };
-        while let Some(entry) = self.stream.next()? {
+        while let Some(entry) = self.stream.next(&mut room)? {
             match entry {
                 Entry::Record(record) => self.module_record(&record)?,
                 Entry::Block(id) => self.module_block(id)?,
@@ -146,14 +147,15 @@ impl Reader<'_> {
 
     /// Reads a block that holds nothing but records.
     fn records(&mut self, mut read: impl FnMut(&mut Self, &Record) -> Decoded<()>) -> Decoded<()> {
-        while let Some(record) = self.stream.next_record()? {
+        let mut room = Vec::new();
+        while let Some(record) = self.stream.next_record(&mut room)? {
             read(self, &record)?;
         }
         Ok(())
     }
 
     fn module_record(&mut self, record: &Record) -> Decoded<()> {
-        match (record.code, &record.fields[..]) {
+        match (record.code, record.fields) {
             (module::VERSION, [module::RELATIVE_IDS]) => {}
             (module::VERSION, [version]) => return Err(format!("module version {version} is not that of LLVM 3.7")),
             (module::TRIPLE, fields) => self.module.triple = text(fields),
@@ -243,7 +245,7 @@ impl Reader<'_> {
     }
 
     fn symbol_name(&mut self, record: &Record) -> Decoded<()> {
-        let (name::VALUE, [number, name @ ..]) = (record.code, &record.fields[..]) else {
+        let (name::VALUE, [number, name @ ..]) = (record.code, record.fields) else {
             return Err(malformed("a name", record));
         };
         match *look_up(&self.tables.values, *number, "value")? {
@@ -255,7 +257,7 @@ impl Reader<'_> {
     }
 
     fn attribute_group(&mut self, record: &Record) -> Decoded<()> {
-        let (attribute::GROUP, [number, index, fields @ ..]) = (record.code, &record.fields[..]) else {
+        let (attribute::GROUP, [number, index, fields @ ..]) = (record.code, record.fields) else {
             return Err(malformed("a group of attributes", record));
         };
         let known = |code| {

@@ -3,36 +3,34 @@
 use super::{Writer, operator_fields};
 use crate::dxil::bitcode::Encoding::{Array, Fixed, Literal, Variable};
 use crate::dxil::bitcode::codes::{block, constant, encode_signed};
-use crate::dxil::model::{Constant, ConstantKind, Interner, Operation, Type, Value};
+use crate::dxil::model::{Constant, ConstantId, ConstantKind, Operation, Type, Value};
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// Gives numbers to the constants among `values` that have none. Each follows its parts.
     pub(super) fn number_constants(&mut self, values: impl Iterator<Item = Value>) {
-        let mut found = Interner::default();
-        values.for_each(|value| self.find_constants(value, &mut found));
-        let mut found: Vec<_> = found.iter().copied().collect();
+        let first = self.constants.ids().len();
+        values.for_each(|value| self.find_constants(value));
+        let mut found = self.constants.split_off(first);
         // A change of type costs a record, so those without parts go together by type.
-        found.sort_by_key(|&value| match self.module.type_of(value, &[]) {
-            Some(ty) if self.parts(value).is_empty() => self.ty(ty),
+        found.sort_by_cached_key(|&id| match ConstantId(id) {
+            id if self.parts(id).is_empty() => self.ty(self.module[id].ty),
             _ => u64::MAX,
         });
-        found.into_iter().for_each(|value| _ = self.constants.intern(value));
+        found.into_iter().for_each(|id| self.constants.add(id));
     }
 
-    fn find_constants(&self, value: Value, found: &mut Interner<Value>) {
-        if matches!(value, Value::Constant(_)) && self.constants.find(&value).is_none() && found.find(&value).is_none()
+    fn find_constants(&mut self, value: Value) {
+        if let Value::Constant(id) = value
+            && self.constants.find(id.0).is_none()
         {
-            self.parts(value).iter().for_each(|&part| self.find_constants(part, found));
-            found.intern(value);
+            self.parts(id).iter().for_each(|&part| self.find_constants(part));
+            self.constants.add(id.0);
         }
     }
 
     /// The parts that a constant's record refers to.
-    fn parts(&self, value: Value) -> &[Value] {
-        match value {
-            Value::Constant(id) if self.is_data(&self.module[id]) => &[],
-            _ => self.module.constant_parts(value),
-        }
+    fn parts(&self, id: ConstantId) -> &'a [Value] {
+        if self.is_data(&self.module[id]) { &[] } else { self.module.constant_parts(Value::Constant(id)) }
     }
 
     /// Whether a record holds its elements in line. 3.7 does that for neither halves nor odd widths.
@@ -53,17 +51,18 @@ impl Writer<'_> {
         (match value {
             Value::Global(index) => index as usize,
             Value::Function(index) => globals + index as usize,
-            _ => {
-                let index = self.constants.find(&value).expect("every constant in use is numbered");
+            Value::Constant(id) => {
+                let index = self.constants.find(id.0).expect("every constant in use is numbered");
                 globals + functions + index + if index < self.module_constants { 0 } else { self.parameters }
             }
+            _ => unreachable!("it is no constant"),
         }) as u64
     }
 
     /// Writes those from index `first` on.
     pub(super) fn constants(&mut self, first: usize) {
-        let values: Vec<_> = self.constants.iter().skip(first).copied().collect();
-        if values.is_empty() {
+        let ids = &self.constants.ids()[first..];
+        if ids.is_empty() {
             return;
         }
         let abbreviations: [&[_]; 4] = [
@@ -74,9 +73,8 @@ impl Writer<'_> {
         ];
         self.stream.enter(block::CONSTANTS, &abbreviations);
         let mut current = None;
-        for value in values {
-            let Value::Constant(id) = value else { unreachable!("only constants are listed") };
-            let constant = &self.module[id];
+        for &id in ids {
+            let constant = &self.module[ConstantId(id)];
             if current.replace(constant.ty) != Some(constant.ty) {
                 self.stream.record(constant::SET_TYPE, &[self.ty(constant.ty)]);
             }

@@ -42,12 +42,13 @@ impl<'a> Writer<'a> {
             .locals
             .iter()
             .zip(0..)
+            .filter(|(local, _)| !local.name.is_empty())
             .map(|(it, at)| (&it.name, name::VALUE, self.number(Value::Local(at), &frame)));
         let blocks = function.blocks.iter().zip(0..).map(|(block, index)| (&block.name, name::BLOCK, index));
         self.names(locals.chain(blocks).collect::<Vec<_>>().into_iter());
         self.attachments(function);
         self.stream.leave();
-        self.constants.truncate(self.module_constants);
+        self.constants.split_off(self.module_constants);
     }
 
     fn frame(&mut self, function: &'a Function) -> Frame<'a> {
@@ -64,7 +65,7 @@ impl<'a> Writer<'a> {
         Frame {
             locals: &function.locals,
             first_parameter: (symbols + self.module_constants) as u64,
-            first_result: (symbols + self.constants.len() + self.parameters) as u64,
+            first_result: (symbols + self.constants.ids().len() + self.parameters) as u64,
             described,
         }
     }
@@ -99,10 +100,10 @@ impl<'a> Writer<'a> {
 
     fn instructions(&mut self, function: &Function, frame: &Frame) {
         let (mut next, mut last_location) = (frame.first_result, None);
+        let mut fields = Vec::new();
         for instruction in function.instructions() {
-            let mut record = Record { writer: self, frame, next, fields: Vec::new() };
-            let code = record.instruction(instruction);
-            let fields = record.fields;
+            fields.clear();
+            let code = Record { writer: self, frame, next, fields: &mut fields }.instruction(instruction);
             self.stream.record(code, &fields);
             next += u64::from(instruction.result.is_some());
             match instruction.location.and_then(|location| self.location(location)) {
@@ -146,12 +147,12 @@ struct Record<'a> {
     frame: &'a Frame<'a>,
     /// The number of the instruction's result, from which its operands count back.
     next: u64,
-    fields: Vec<u64>,
+    fields: &'a mut Vec<u64>,
 }
 
 impl Record<'_> {
     fn push(&mut self, fields: impl IntoIterator<Item = u64>) -> &mut Self {
-        self.fields.extend(fields);
+        fields.into_iter().for_each(|field| self.fields.push(field));
         self
     }
 
@@ -204,7 +205,6 @@ impl Record<'_> {
     fn instruction(&mut self, instruction: &Instruction) -> u64 {
         let (operation, operands) = (&instruction.operation, &instruction.operands[..]);
         let result = || Value::Local(instruction.result.expect("it has a result"));
-        let indices = |path: &[u32]| path.iter().map(|&index| u64::from(index)).collect::<Vec<_>>();
         match (operation, operands) {
             (Operation::Binary(..), &[a, b]) => {
                 self.typed(a).relative(b).push(operator_fields(operation)).code(code::BINARY)
@@ -220,9 +220,11 @@ impl Record<'_> {
                 self.push([inbounds.into(), self.writer.ty(source)]).all_typed(operands).code(code::GEP)
             }
             (Operation::ExtractValue(path), _) => {
-                self.all_typed(operands).push(indices(path)).code(code::EXTRACT_VALUE)
+                self.all_typed(operands).push(path.iter().copied().map(u64::from)).code(code::EXTRACT_VALUE)
             }
-            (Operation::InsertValue(path), _) => self.all_typed(operands).push(indices(path)).code(code::INSERT_VALUE),
+            (Operation::InsertValue(path), _) => {
+                self.all_typed(operands).push(path.iter().copied().map(u64::from)).code(code::INSERT_VALUE)
+            }
             (Operation::ExtractElement, _) => self.all_typed(operands).code(code::EXTRACT_ELEMENT),
             (Operation::InsertElement, &[vector, value, index]) => {
                 self.typed(vector).relative(value).typed(index).code(code::INSERT_ELEMENT)

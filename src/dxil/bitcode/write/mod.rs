@@ -3,6 +3,9 @@
 mod constants;
 mod function;
 mod metadata;
+mod numbers;
+
+use numbers::Numbers;
 
 use super::Encoding::{Array, Char6, Fixed, Literal, Variable};
 use super::codes::{attribute, block, encode_alignment, module, name, ty};
@@ -10,9 +13,9 @@ use super::stream_writer::Stream;
 use crate::dxil::model::keywords::{ATTRIBUTES, BINARIES, CASTS, LINKAGES, flags_of};
 use crate::dxil::model::{
     Attribute, AttributesId, Fields, Function, Global, Interner, Metadata, Module, Name, Operation, Reachable, Symbol,
-    Type, TypeId, Value,
+    Type, TypeId,
 };
-use crate::llvm::ir::{Flags, Opcode};
+use crate::dxil::opcode::{Flags, Opcode};
 
 pub(in crate::dxil) fn write(module: &Module) -> Vec<u8> {
     let reachable = Reachable::new(module, false);
@@ -21,8 +24,8 @@ pub(in crate::dxil) fn write(module: &Module) -> Vec<u8> {
         stream: Stream::new(),
         type_numbers: vec![None; module.types.len()],
         type_width: (reachable.types.len() + 1).next_power_of_two().ilog2().max(1),
-        attribute_lists: Interner::default(),
-        constants: Interner::default(),
+        attribute_lists: Numbers::new(module.attributes.len()),
+        constants: Numbers::new(module.constants.len()),
         module_constants: 0,
         parameters: 0,
         metadata_numbers: vec![0; module.metadata.len()],
@@ -39,9 +42,9 @@ struct Writer<'a> {
     type_numbers: Vec<Option<u64>>,
     /// Enough bits for any type's number.
     type_width: u32,
-    attribute_lists: Interner<AttributesId>,
+    attribute_lists: Numbers,
     /// The module's constants, then those of the function that is being written.
-    constants: Interner<Value>,
+    constants: Numbers,
     module_constants: usize,
     /// How many parameters that function has. Their numbers come before those of its constants.
     parameters: usize,
@@ -81,7 +84,7 @@ impl<'a> Writer<'a> {
             _ => None,
         });
         self.number_constants(module.globals.iter().filter_map(|global| global.initializer).chain(in_metadata));
-        self.module_constants = self.constants.len();
+        self.module_constants = self.constants.ids().len();
         self.symbols();
         self.constants(0);
         self.metadata(&reachable.postorder);
@@ -95,16 +98,14 @@ impl<'a> Writer<'a> {
 
     fn attributes(&mut self) {
         let module = self.module;
-        for list in module.attribute_lists() {
-            self.attribute_lists.intern(list);
-        }
-        if self.attribute_lists.len() == 0 {
+        module.attribute_lists().for_each(|list| self.attribute_lists.add(list.0));
+        if self.attribute_lists.ids().is_empty() {
             return;
         }
         let mut groups = Interner::default();
         let numbered =
-            |list: &AttributesId| module[*list].iter().map(|set| u64::from(groups.intern(set)) + 1).collect();
-        let lists: Vec<Vec<u64>> = self.attribute_lists.iter().map(numbered).collect();
+            |&list: &u32| module[AttributesId(list)].iter().map(|set| u64::from(groups.intern(set)) + 1).collect();
+        let lists: Vec<Vec<u64>> = self.attribute_lists.ids().iter().map(numbered).collect();
 
         self.stream.enter(block::ATTRIBUTE_GROUPS, &[]);
         for ((index, set), number) in groups.iter().zip(1..) {
@@ -119,7 +120,7 @@ impl<'a> Writer<'a> {
     }
 
     fn attribute_list(&self, list: Option<AttributesId>) -> u64 {
-        list.and_then(|list| self.attribute_lists.find(&list)).map_or(0, |index| index as u64 + 1)
+        list.and_then(|list| self.attribute_lists.find(list.0)).map_or(0, |index| index as u64 + 1)
     }
 
     fn types(&mut self, used: &[TypeId]) {
@@ -258,7 +259,7 @@ impl<'a> Writer<'a> {
         if entries.is_empty() {
             return;
         }
-        entries.sort();
+        entries.sort_unstable();
         let number = Variable(8);
         self.stream.enter(block::NAMES, &[&[Fixed(2), number, Array, Char6], &[Fixed(2), number, Array, Fixed(8)]]);
         entries.into_iter().for_each(|(name, code, number)| self.stream.text(code, &[number], name));

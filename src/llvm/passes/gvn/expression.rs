@@ -51,7 +51,7 @@ impl Expression {
             }
             Opcode::Call => {
                 // The integer minima and maxima, the wide products, UAddc, and the factors of the multiply-adds.
-                if matches!(DxOp::of(instruction), Some(DxOp(37..=42 | 44 | 46..=49))) {
+                if DxOp::of(instruction).is_some_and(DxOp::commutes) {
                     order(1);
                 }
                 // Attributes such as `range` can make a result poison.

@@ -1,41 +1,41 @@
 //! The shader flags, and the feature bits that a container derives from them.
 
-pub(super) const DOUBLES: u64 = 1 << 2;
-pub(super) const LOW_PRECISION: u64 = 1 << 5;
-pub(super) const DOUBLE_EXTENSIONS: u64 = 1 << 6;
-pub(super) const MSAD: u64 = 1 << 7;
+pub(in crate::dxil) const DOUBLES: u64 = 1 << 2;
+pub(in crate::dxil) const LOW_PRECISION: u64 = 1 << 5;
+pub(in crate::dxil) const DOUBLE_EXTENSIONS: u64 = 1 << 6;
+pub(in crate::dxil) const MSAD: u64 = 1 << 7;
 const VIEWPORT_INDEX: u64 = 1 << 9;
-pub(super) const INNER_COVERAGE: u64 = 1 << 10;
+pub(in crate::dxil) const INNER_COVERAGE: u64 = 1 << 10;
 const STENCIL_REFERENCE: u64 = 1 << 11;
-pub(super) const TILED_RESOURCES: u64 = 1 << 12;
-pub(super) const TYPED_UAV_LOADS: u64 = 1 << 13;
+pub(in crate::dxil) const TILED_RESOURCES: u64 = 1 << 12;
+pub(in crate::dxil) const TYPED_UAV_LOADS: u64 = 1 << 13;
 const LEVEL_9_FILTERING: u64 = 1 << 14;
 const MANY_UAVS: u64 = 1 << 15;
 const UAVS_AT_EVERY_STAGE: u64 = 1 << 16;
 const BUFFERS_IN_MODEL_4: u64 = 1 << 17;
 const ORDERED_VIEWS: u64 = 1 << 18;
-pub(super) const WAVE_OPERATIONS: u64 = 1 << 19;
-pub(super) const INT64: u64 = 1 << 20;
+pub(in crate::dxil) const WAVE_OPERATIONS: u64 = 1 << 19;
+pub(in crate::dxil) const INT64: u64 = 1 << 20;
 pub(in crate::dxil) const VIEW_ID: u64 = 1 << 21;
-pub(super) const BARYCENTRICS: u64 = 1 << 22;
-pub(super) const NATIVE_LOW_PRECISION: u64 = 1 << 23;
-pub(super) const SHADING_RATE: u64 = 1 << 24;
-pub(super) const RAYTRACING_1_1: u64 = 1 << 25;
-pub(super) const SAMPLER_FEEDBACK: u64 = 1 << 26;
-pub(super) const TYPED_ATOMICS_64: u64 = 1 << 27;
-pub(super) const SHARED_ATOMICS_64: u64 = 1 << 28;
-pub(super) const MESH_DERIVATIVES: u64 = 1 << 29;
-pub(super) const RESOURCE_HEAP: u64 = 1 << 30;
-pub(super) const SAMPLER_HEAP: u64 = 1 << 31;
-pub(super) const HEAP_ATOMICS_64: u64 = 1 << 32;
-pub(super) const NO_ALIASING: u64 = 1 << 33;
-pub(super) const ADVANCED_TEXTURES: u64 = 1 << 34;
-pub(super) const WRITABLE_MSAA: u64 = 1 << 35;
-pub(super) const COMPARE_GRADIENT_OR_BIAS: u64 = 1 << 37;
-pub(super) const COMMAND_INFORMATION: u64 = 1 << 38;
+pub(in crate::dxil) const BARYCENTRICS: u64 = 1 << 22;
+pub(in crate::dxil) const NATIVE_LOW_PRECISION: u64 = 1 << 23;
+pub(in crate::dxil) const SHADING_RATE: u64 = 1 << 24;
+pub(in crate::dxil) const RAYTRACING_1_1: u64 = 1 << 25;
+pub(in crate::dxil) const SAMPLER_FEEDBACK: u64 = 1 << 26;
+pub(in crate::dxil) const TYPED_ATOMICS_64: u64 = 1 << 27;
+pub(in crate::dxil) const SHARED_ATOMICS_64: u64 = 1 << 28;
+pub(in crate::dxil) const MESH_DERIVATIVES: u64 = 1 << 29;
+pub(in crate::dxil) const RESOURCE_HEAP: u64 = 1 << 30;
+pub(in crate::dxil) const SAMPLER_HEAP: u64 = 1 << 31;
+pub(in crate::dxil) const HEAP_ATOMICS_64: u64 = 1 << 32;
+pub(in crate::dxil) const NO_ALIASING: u64 = 1 << 33;
+pub(in crate::dxil) const ADVANCED_TEXTURES: u64 = 1 << 34;
+pub(in crate::dxil) const WRITABLE_MSAA: u64 = 1 << 35;
+pub(in crate::dxil) const COMPARE_GRADIENT_OR_BIAS: u64 = 1 << 37;
+pub(in crate::dxil) const COMMAND_INFORMATION: u64 = 1 << 38;
 // These two describe functions of a library, and never a whole module.
-pub(super) const DERIVATIVES: u64 = 1 << 39;
-pub(super) const THREAD_GROUP: u64 = 1 << 40;
+pub(in crate::dxil) const DERIVATIVES: u64 = 1 << 39;
+pub(in crate::dxil) const THREAD_GROUP: u64 = 1 << 40;
 
 /// Each flag with the number of its feature bit.
 const FEATURES: [(u64, u32); 33] = [
@@ -91,6 +91,6 @@ pub(in crate::dxil) fn follow(declared: u64, before: u64, after: u64) -> u64 {
     declared & !changed | after & changed
 }
 
-pub(super) fn when(condition: bool, flags: u64) -> u64 {
+pub(in crate::dxil) fn when(condition: bool, flags: u64) -> u64 {
     if condition { flags } else { 0 }
 }
