@@ -153,7 +153,7 @@ pub(super) struct Tuning {
     /// Do not verify the input; the output is still verified
     #[arg(long, help_heading = SPIRV)]
     skip_validation: bool,
-    /// Make merge-return use a loop of one trip rather than a switch, for FXC
+    /// Make merge-return prefer a loop of one trip to flags and deep nesting
     #[arg(long, help_heading = SPIRV)]
     merge_return_loop: bool,
     /// Fail if inlining would create more instructions than this

@@ -51,7 +51,7 @@ pub struct Options {
     pub preserve_spec_constants: bool,
     /// Keeps SPIR-V inputs and outputs that nothing uses.
     pub preserve_interface: bool,
-    /// Makes `merge-return` wrap a function in a loop of one trip rather than in a switch.
+    /// Makes `merge-return` prefer a loop of one trip to selections that test a flag or nest deeply.
     pub merge_return_loop: bool,
     /// The most instructions that SPIR-V inlining may create, in place of the default limit.
     pub inline_limit: Option<usize>,

@@ -26,6 +26,7 @@ mod module;
 mod nesting;
 pub(crate) mod passes;
 mod path;
+mod portable;
 mod qualifiers;
 mod restricted;
 mod retype;

@@ -96,7 +96,8 @@ pub(super) fn convert(module: &mut Module, value: Id, to: Id, at: At) -> Id {
     if from == to {
         return value;
     }
-    if copies_logically(module, from, to) {
+    let stays_portable = || module.input.is_portable && rebuild_size(module, from, to, LARGEST_REBUILD).is_some();
+    if copies_logically(module, from, to) && !stays_portable() {
         return module.insert(at, Op::CopyLogical, to, &[Ref(value)]);
     }
     let members = (0..module.member_count(to).unwrap_or(0)).map(|index| {

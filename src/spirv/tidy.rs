@@ -5,13 +5,17 @@ use super::module::Use;
 use super::prelude::*;
 
 /// Restores the rules that passes need not keep as they go: blocks follow their dominators, images and pointers are
-/// near their users, a debug instruction follows its operands, and no index is a negative constant.
+/// near their users, a debug instruction follows its operands, no index is a negative constant, and a portable module
+/// stays so.
 pub(super) fn tidy(module: &mut Module) {
     unsign_negative_indices(module);
     let has_debug_info = module.has_debug_info();
     for function in module.editable_functions() {
         module.restore_block_order(function);
         localise::function(module, function);
+        if module.input.is_portable {
+            module.hide_refused_constants(function);
+        }
         if has_debug_info {
             module.settle_debug_instructions(function);
         }

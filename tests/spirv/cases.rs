@@ -1,6 +1,6 @@
 //! Runs the `.spvasm` files under `cases/`.
 //!
-//! `cases/FLAG/NAME.spvasm` is optimised with `--FLAG`. The result must be valid, match the file's
+//! `cases/FLAG/NAME.spvasm` is optimised with `--FLAG`. The result must be valid, suit [`consumers`], match the file's
 //! `CHECK` lines and its snapshot, and stay the same on a second run. Comment lines steer this:
 //!
 //! | Line | Meaning |
@@ -11,6 +11,7 @@
 //! | `; unchanged` | The pass must leave the module alone; without this line, it must act |
 //! | `; illegal-input` | The validator must reject the input |
 //! | `; executed` | The case has a head of its own, with the same interface |
+//! | `; needs-more-than-naga` | The flag asks for an instruction that naga cannot read |
 //! | `; not-executed` | lavapipe cannot run the input |
 //!
 //! A valid case that includes `head` has the interface of [`lavapipe`], and is executed before and after.
@@ -18,8 +19,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::lavapipe;
 use crate::tools::{self, Outcome};
+use crate::{consumers, lavapipe};
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/spirv")
@@ -75,6 +76,9 @@ impl Case {
             Err(fault) => require(illegal, &format!("the input is invalid: {fault}"))?,
         }
         tools::validate(output, self.env())?;
+        if !(illegal || self.says("needs-more-than-naga")) {
+            consumers::still_accept(input, output)?;
+        }
         if self.text.contains("; CHECK") {
             tools::file_check(&self.path, listing)?;
         }

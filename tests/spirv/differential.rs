@@ -9,7 +9,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use crate::tools::{self, Outcome, optimise};
-use crate::{lavapipe, random_glsl};
+use crate::{consumers, lavapipe, random_glsl};
 
 /// SPIR-V 1.0 has `BufferBlock`, and only from 1.4 on are there logical copies and selects of whole composites.
 const ENVIRONMENTS: [&str; 3] = ["vulkan1.2", "vulkan1.0", "vulkan1.1"];
@@ -71,18 +71,47 @@ impl Sample {
     fn keeps_its_results(&self, passes: &str, options: &str) -> Outcome<()> {
         let output = optimise(&self.module, passes, options);
         output
-            .and_then(|output| compare(&self.module, &output.bytes, self.env))
+            .and_then(|output| {
+                compare(&self.module, &output.bytes, self.env)?;
+                consumers::still_accept(&self.module, &output.bytes)
+            })
             .map_err(|fault| format!("{fault}\nafter {passes} {options}"))
     }
 }
 
 /// Runs `check` on the shader of each seed, compiled with `flags`. Each that fails is reduced and saved.
 fn for_each_shader(seeds: Range<u64>, flags: &[&str], check: impl Fn(&Sample) -> Outcome<()> + RefUnwindSafe) {
+    for_each_source(seeds, &ENVIRONMENTS, |source, env| tools::compile(source, env, flags), check);
+}
+
+/// Like [`for_each_shader`], without what naga cannot read: arithmetic on specialisation constants, atomics on memory
+/// that is also loaded, instructions with two results, counts in another type than their operand, and logical copies.
+pub fn for_each_portable_shader(seeds: Range<u64>, check: impl Fn(&[u8], &str) -> Outcome<()> + RefUnwindSafe) {
+    const STAND_INS: &str = "
+        #define atomicAdd(place, value) (place + value)
+        #define atomicMax(place, value) max(place, value)
+        #define uaddCarry(a, b, carry) (a + b)
+        #define usubBorrow(a, b, borrow) (a - b)
+        #define umulExtended(a, b, high, low) low = a * b
+        #define findLSB(x) (int(uint(findLSB(x)) + 1u) - 1)
+        #define findMSB(x) (int(uint(findMSB(x)) == 3u))
+        const";
+    let compile =
+        |source: &str, env: &str| tools::compile(&source.replace("layout(constant_id = 0) const", STAND_INS), env, &[]);
+    for_each_source(seeds, &ENVIRONMENTS[1..], compile, |sample| check(&sample.module, sample.env));
+}
+
+fn for_each_source(
+    seeds: Range<u64>,
+    environments: &[&'static str],
+    compile: impl Fn(&str, &str) -> Outcome<Vec<u8>>,
+    check: impl Fn(&Sample) -> Outcome<()> + RefUnwindSafe,
+) {
     let mut faults = Vec::new();
     for seed in seeds.clone() {
-        let env = ENVIRONMENTS[seed as usize % ENVIRONMENTS.len()];
+        let env = environments[seed as usize % environments.len()];
         let fault_of = |source: &str| -> Outcome<Option<String>> {
-            let sample = Sample { seed, env, module: tools::compile(source, env, flags)? };
+            let sample = Sample { seed, env, module: compile(source, env)? };
             Ok(catch_unwind(|| check(&sample)).unwrap_or_else(|_| Err("panic".into())).err())
         };
         let shader = random_glsl::generate(seed);

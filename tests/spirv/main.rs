@@ -1,6 +1,7 @@
 //! The SPIR-V passes, judged by `spirv-val`, by snapshots, and by execution on lavapipe.
 
 mod cases;
+mod consumers;
 mod damage;
 mod differential;
 mod environment;
@@ -12,5 +13,6 @@ mod legalise;
 mod passes;
 mod random_arithmetic;
 mod random_glsl;
+mod random_jumps;
 mod tools;
 mod unroll;

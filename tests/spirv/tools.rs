@@ -70,6 +70,11 @@ pub fn validate_with(module: &[u8], env: &str, flag: &str) -> Outcome<()> {
     }
 }
 
+/// Translates to GLSL for Vulkan, the language for which it takes the most.
+pub fn spirv_cross(module: &[u8]) -> Outcome<()> {
+    judge("spirv-cross", &["--vulkan-semantics"], module)
+}
+
 /// Compiles a GLSL compute shader, without optimising it.
 pub fn compile(source: &str, env: &str, flags: &[&str]) -> Outcome<Vec<u8>> {
     convert("glslang", &[&["--quiet", "--target-env", env], flags].concat(), "input.comp", source.as_bytes())

@@ -26,6 +26,7 @@ impl Module {
         // These follow types to their elements, which ends only once no type is known to hold itself.
         module.input.resource_aggregates = module.find_resource_aggregates();
         module.input.foreign_types = module.find_foreign_types();
+        module.input.is_portable = module.find_is_portable();
         for function in module.editable_functions() {
             crate::spirv::modernise::function(&mut module, function);
         }

@@ -28,10 +28,7 @@ const MOST_ROUNDS: usize = 8;
 pub(super) fn run(module: &mut Module, options: &Options, statistics: &mut Statistics) -> bool {
     let functions = module.editable_functions();
     let environment = Environment::of(module, options.reassociate_floats);
-    // naga reads none of these, so a pipeline brings them only to a module that has one.
-    let is_pair =
-        |inst| matches!(module.op(inst), Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended);
-    let makes_pairs = !options.strong || module.functions().any(|function| module.body(function).any(is_pair));
+    let makes_pairs = !(options.strong && module.input.is_portable);
     let mut host = SpirvHost::new(module, environment, makes_pairs);
     // `-O` has rounds of its own.
     let rounds = if options.strong { 1 } else { MOST_ROUNDS };
@@ -44,7 +41,7 @@ pub(super) fn run(module: &mut Module, options: &Options, statistics: &mut Stati
 }
 
 fn round(host: &mut SpirvHost, flow: &Flow, options: &Options, statistics: &mut Statistics) -> bool {
-    let mut changed = copies::remove(host.module, flow);
+    let mut changed = copies::remove(host.module, flow) | signs::retype_counts(host.module, flow);
     let mut graph = host.lift(flow);
     let function = combine::Function { graph: &mut graph, cfg: &flow.cfg, dominators: &flow.dominators, host };
     // The combiner also reports the flags that it has proved, which SPIR-V does not keep.

@@ -25,6 +25,29 @@ pub(super) fn drop_casts(module: &mut Module, environment: &Environment, flow: &
     casts.into_iter().fold(false, |changed, cast| drop_cast(module, cast) | changed)
 }
 
+/// glslang counts or finds the bits of an unsigned number into a signed one, which naga takes for unsigned all the
+/// same. Where that is only cast back, it gets its operand's type before the rules look through the cast.
+pub(super) fn retype_counts(module: &mut Module, flow: &Flow) -> bool {
+    let better_type = |inst| {
+        let is_count = module.op(inst) == Op::BitCount
+            || matches!(module.glsl_op(inst), Some(Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb));
+        let ty = module.ty(is_count.then(|| module.args(inst).next_back())??);
+        let casts_back = |user| module.op(user) == Op::Bitcast && module.ty(user) == ty && !module.is_decorated(user);
+        let is_better = ty != module.ty(inst)
+            && module.member_count(ty) == module.member_count(module.ty(inst))
+            && module.is_used(inst)
+            && module.users(inst).all(casts_back);
+        (is_better && !module.is_decorated(inst)).then_some((inst, ty))
+    };
+    let counts: Vec<_> =
+        flow.reverse_postorder().flat_map(|block| module.children(block)).filter_map(better_type).collect();
+    for &(count, ty) in &counts {
+        module.set_type(count, ty);
+        module.users(count).collect::<Vec<_>>().into_iter().for_each(|cast| module.replace(cast, count));
+    }
+    !counts.is_empty()
+}
+
 fn drop_cast(module: &mut Module, cast: Id) -> bool {
     let (source, ty) = (module.arg(cast, 0), module.ty(cast));
     if let Some(same) = in_type(module, source, ty) {
@@ -53,12 +76,8 @@ fn in_type(module: &mut Module, value: Id, ty: Id) -> Option<Id> {
 fn change_type(module: &mut Module, inst: Id, ty: Id) -> bool {
     let arms = [1, 2].map(|position| module.arg(inst, position));
     let is_choice = module.op(inst) == Op::Select && arms.iter().all(|&arm| module.is_constant(arm));
-    let gives_type = match operation(module, inst) {
-        Some(row) if row.signs == Signs::Free => true,
-        // glslang counts the bits of an unsigned number into a signed one.
-        Some(row) if row.signs == Signs::Same => module.ty(module.arg(inst, row.name.first_argument())) == ty,
-        _ => is_choice && !module.is_decorated(inst),
-    };
+    let gives_type =
+        operation(module, inst).map_or(is_choice && !module.is_decorated(inst), |it| it.signs == Signs::Free);
     let is_free = |(count, found)| count < MOST_USES && takes_either(module, found);
     if !gives_type || !module.uses(inst).enumerate().all(is_free) {
         return false;

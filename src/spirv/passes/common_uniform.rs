@@ -116,16 +116,7 @@ fn outside_constructs(module: &Module, flow: &Flow, structure: &Structure, loads
 fn is_loadable_whole(module: &Module, block: Id) -> bool {
     Layouts::default().size(module, Field::of(block)).is_some_and(|size| size <= WIDEST_LOAD)
         && !module.is_foreign_type(block)
-        && !module.any_part(block, |part| is_only_stored(module, part))
-}
-
-/// With only a storage capability, 8-bit and 16-bit values may be loaded alone, but not as part of a struct.
-fn is_only_stored(module: &Module, ty: Id) -> bool {
-    match (module.op(ty), module.width(ty)) {
-        (Op::TypeInt, Some(8)) => !module.has_capability(Capability::Int8),
-        (Op::TypeInt, Some(16)) => !module.has_capability(Capability::Int16),
-        (_, width) => width == Some(16) && !module.has_capability(Capability::Float16),
-    }
+        && !module.any_part(block, |part| module.is_storage_only(part))
 }
 
 /// Makes equal loads one.

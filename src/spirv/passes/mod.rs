@@ -221,7 +221,7 @@ pub(crate) struct Options {
     pub(crate) preserve_bindings: bool,
     pub(crate) preserve_spec_constants: bool,
     pub(crate) preserve_interface: bool,
-    /// Whether merged returns break from a loop that runs once, rather than from a switch with only a default.
+    /// Whether merged returns break from a loop that runs once, wherever selections would need a flag or nest deeply.
     pub(crate) merge_return_loop_wrapper: bool,
     /// Whether the target takes a computed texel offset on any image instruction, and not just on gathers.
     pub(crate) allow_computed_offsets: bool,

@@ -180,20 +180,23 @@ impl Walk<'_> {
 fn may_stand_for(module: &Module, value: Id, is_loaded: bool, load: Id, region: Region) -> bool {
     let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
     // A store to a buffer does nothing in a helper invocation, nor out of bounds under robust access.
-    if is_loaded { !is_relaxed(value) || is_relaxed(load) } else { region != Region::Buffers }
+    if is_loaded {
+        !is_relaxed(value) || is_relaxed(load)
+    } else {
+        region != Region::Buffers && !module.is_rounded_for_store(value)
+    }
 }
 
 /// The operands of the `OpCompositeExtract` that follows `path` into `value`.
 fn extraction(module: &Module, value: Id, path: &[Step]) -> Option<Operands> {
     let (mut operands, mut ty) = (Operands::from_slice(&[Ref(value)]), module.ty(value));
-    // Narrow numbers may be allowed in memory only, with no other instruction on them.
-    let is_narrow = |part| module.width(part).is_some_and(|width| width < 32) || module.is_handle_type(part);
+    let is_restricted = |part| module.is_storage_only(part) || module.is_handle_type(part);
     for index in path {
         let literal = index.literal()?;
         let member = literal.literal().filter(|&member| Some(member) < module.member_count(ty))?;
         ty = module.member_type(ty, member);
         operands.push(literal);
     }
-    (path.is_empty() || !module.any_part(ty, is_narrow) && !module.is_foreign_type(module.ty(value)))
+    (path.is_empty() || !module.any_part(ty, is_restricted) && !module.is_foreign_type(module.ty(value)))
         .then_some(operands)
 }

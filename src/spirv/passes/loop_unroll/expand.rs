@@ -23,11 +23,12 @@ impl Expansion {
         let (structure, blocks) = (&loops.structure, loops.blocks(header));
         let (exit, target) = (module.merge_block(header)?, module.continue_target(header)?);
         let continues = if target == header { Default::default() } else { module.predecessors(target) };
+        let fits_no_phi = |value| module.holds_resource(module.ty(value)) || module.is_restricted_number(value);
         // From inside a switch, a branch cannot leave a second switch around it.
         if continues.iter().any(|&from| structure.inside(from).breakable != header)
             || module.continue_target(exit).is_some()
             || (module.predecessors(exit).len() > 1
-                && escaping_uses(module, blocks).iter().any(|&(value, _)| module.holds_resource(module.ty(value))))
+                && escaping_uses(module, blocks).iter().any(|&(value, _)| fits_no_phi(value)))
         {
             return None;
         }
