@@ -291,6 +291,24 @@ mod tests {
     }
 
     #[test]
+    fn a_pdb_reaches_the_caller() {
+        let pdb = Pdb { name: "blur.pdb".into(), bytes: vec![1, 2, 3] };
+        let run = |_: &_, _: &_| Ok(Answer { pdb: Some(pdb), ..Answer::default() });
+        // SAFETY: null strings are allowed, and every call returns a box that nothing else holds.
+        let result = unsafe { Box::from_raw(answer(ptr::null(), ptr::null(), run)) };
+        let result = Some(&*result);
+        // SAFETY: the result owns both, and outlives them.
+        let (name, bytes) = unsafe {
+            let bytes = slice::from_raw_parts(shadefold_result_pdb_data(result), shadefold_result_pdb_size(result));
+            (CStr::from_ptr(shadefold_result_pdb_name(result)), bytes)
+        };
+        assert_eq!((name, bytes), (c"blur.pdb", &[1, 2, 3][..]));
+        // SAFETY: the data is a literal, and a null PDB is checked for.
+        let result = unsafe { shadefold_run_with_pdb(ptr::null(), ptr::null(), b"DXBC".as_ptr(), 4, ptr::null(), 8) };
+        assert_eq!(take(result), (ShadefoldStatus::BadArgument, "bad option `pdb`: it is null".to_owned()));
+    }
+
+    #[test]
     fn bad_arguments_are_named() {
         let cases = [
             (c"gnv-typo", c"", 0, ShadefoldStatus::BadArgument, "unknown pass `gnv-typo`"),

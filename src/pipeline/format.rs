@@ -85,6 +85,9 @@ pub(super) fn admit(bytes: &[u8]) -> Result<(Format, Cow<'_, [u8]>), Error> {
         Some(Format::LlvmText) => Ok((Format::LlvmText, admit_text(bytes)?)),
         Some(format) => Ok((format, bytes.into())),
         None if bytes.is_empty() => Err(Error::input(EMPTY)),
+        None if bytes.starts_with(b"Microsoft C/C++ MSF") => {
+            Err(Error::input("it is a PDB; give the container as the input, and its PDB is optimised with it"))
+        }
         None => Err(Error::input(format!(
             "byte 0: not SPIR-V, a DXIL container, LLVM bitcode or LLVM text: it starts with {:02x?}",
             &bytes[..bytes.len().min(4)]

@@ -9,6 +9,7 @@ mod containers;
 mod damage;
 #[path = "../support/dxc.rs"]
 mod dxc;
+mod dxc_pdbs;
 mod libraries;
 mod pdb_files;
 mod pdbs;

@@ -2,9 +2,9 @@
 
 use shadefold::{Options, Output, PdbName, Pipeline, pdb_names, shader_hash};
 
-use crate::container::{Part, assemble, bitcode_in, bytes, part, parts, word};
+use crate::container::{Part, assemble, bitcode_in, bytes, part, parts, program, word};
 use crate::containers::{PIXEL, debug_module, debug_name, hash, name_from_hash, with};
-use crate::tools::{attempt, run, text};
+use crate::tools::{attempt, old_bitcode, run, text};
 
 const MAGIC: &[u8] = b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0";
 
@@ -102,6 +102,15 @@ fn the_pdb_follows_the_code_and_does_not_change_it() {
 }
 
 #[test]
+fn metadata_that_the_code_shares_with_the_lists_is_held_once() {
+    let shader = PIXEL.replace("(i32 110)", "(i32 110), !dx.precise !{i32 0}");
+    let shipped = old_bitcode(&shader);
+    let (container, _) = pair("", &[(*b"HASH", hash(0, &shipped)), (*b"DXIL", program(0x61, &shipped))]);
+    let pdb = pdb_of(&container, Some(debug_module(&shader)));
+    assert_eq!(run_with(&container, &pdb, "O", "").unwrap().bytes, run(&container, "O"));
+}
+
+#[test]
 fn only_the_last_component_of_a_stored_name_counts() {
     let default = hash_name(&with(&[]));
     for (stored, name) in
@@ -182,6 +191,7 @@ fn a_wrong_or_damaged_pdb_is_refused() {
     assert_eq!(refusal(&pdb[..pdb.len() - 1]), "the PDB: it ends inside a stream");
     assert_eq!(refusal(&file(&[0; 16], b"a program's")), "the PDB: it describes no shader");
     assert!(run_with(PIXEL.as_bytes(), &pdb, "", "").unwrap_err().contains("only a DXIL container has a PDB"));
+    assert!(attempt(&pdb, "", |_| {}).unwrap_err().starts_with("it is a PDB; give the container"));
 
     // Every word of the header, the map and the directory.
     for at in [32..56, 3072..3076, 4096..4140].into_iter().flat_map(|range| range.step_by(4)) {

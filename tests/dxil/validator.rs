@@ -8,6 +8,7 @@ use crate::tools::{attempt, dxc_folder, run, statements, text, tool};
 
 const STAGES: &str = include_str!("inputs/stages.hlsl");
 const LIBRARY: &str = include_str!("inputs/library.hlsl");
+const RESOURCES: &str = include_str!("inputs/resources.hlsl");
 const GRAPHICS_STAGES: [&str; 6] = ["vs", "ps", "gs", "hs", "ds", "ms"];
 
 struct Dxc(PathBuf);
@@ -176,6 +177,26 @@ fn a_library_that_lost_a_resource_still_links() {
     assert!(text(&output, "").contains("%struct.ByteAddressBuffer* undef, !\"spare\""));
     let linked = tool(dxc.0.join("dxc"), &["-link", "-E", "compute", "-T", "cs_6_3"], &output);
     assert!(text(linked, "").contains("@dx.op.rawBufferStore"));
+}
+
+#[test_with::env(DXC_BIN)]
+#[test]
+fn libraries_may_lose_resources_of_every_class() {
+    let dxc = Dxc::find();
+    for case in ["6_3", "6_5 -Zi -Qembed_debug", "6_6", "6_8 -enable-16bit-types", "6_9 -Zi -Qembed_debug"] {
+        let output = dxc.optimise(&dxc.compile(RESOURCES, &format!("-T lib_{case}")));
+        assert!(!text(&output, "").contains("@dx.op.sampleLevel"), "{case}");
+        assert_eq!(dxc.optimise(&output), output, "{case}");
+        let linked = tool(dxc.0.join("dxc"), &["-link", "-E", "compute", "-T", &format!("cs_{}", &case[..3])], &output);
+        assert!(text(linked, "").contains("@dx.op.rawBufferStore"), "{case}");
+    }
+}
+
+#[test_with::env(DXC_BIN)]
+#[test]
+fn an_unsigned_preview_shader_is_marked_as_the_validator_marks_it() {
+    let dxc = Dxc::find();
+    assert_eq!(dxc.optimise(&dxc.stage("cs_6_10 -Vd", "value = sin(value)"))[4..20], [2; 16]);
 }
 
 #[test_with::env(DXC_BIN)]

@@ -6,7 +6,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dxil::model::{
-    ConstantKind, Fields, Function, Metadata, MetadataId, Module, Name, Operation, Struct, Type, TypeId, Value,
+    ConstantKind, Fields, Function, Metadata, MetadataId, Module, Name, Operation, Reachable, Struct, Type, TypeId,
+    Value,
 };
 use crate::dxil::orphans::{Symbols, is_in_code};
 use crate::dxil::{Error, lower, shader};
@@ -57,6 +58,29 @@ fn drop_local_names(function: &mut Function) {
     }
 }
 
+/// What makes two pieces of metadata the same.
+#[derive(PartialEq, Eq, Hash)]
+enum Content {
+    String(Vec<u8>),
+    Value(Value),
+    Tuple(Vec<Option<MetadataId>>),
+}
+
+impl Content {
+    /// `None` for what is never shared, and for a tuple with an operand that `new_id` does not know.
+    fn of(metadata: &Metadata, new_id: impl Fn(MetadataId) -> Option<MetadataId>) -> Option<Self> {
+        match metadata {
+            Metadata::String(string) => Some(Self::String(string.clone())),
+            Metadata::Value(value) => Some(Self::Value(*value)),
+            Metadata::Tuple { distinct: false, operands } => {
+                let known = |operand: &Option<_>| operand.map_or(Some(None), |id| new_id(id).map(Some));
+                operands.iter().map(known).collect::<Option<_>>().map(Self::Tuple)
+            }
+            _ => None,
+        }
+    }
+}
+
 struct Graft<'a> {
     old: &'a Module,
     new: &'a mut Module,
@@ -87,10 +111,21 @@ impl<'a> Graft<'a> {
     /// The lists of the old module, in terms of the new one.
     fn named_metadata(&mut self) -> Vec<(Name, Vec<MetadataId>)> {
         let old = self.old;
-        let ids: Vec<_> =
-            old.metadata.iter().map(|it| self.without_operands(it).map(|it| self.new.add_metadata(it))).collect();
+        // Attachments of the new code may hold equal nodes. A second copy would change the bytes, and so the hash.
+        let keyed = |(metadata, index)| Some((Content::of(metadata, Some)?, MetadataId(index)));
+        let mut known: FxHashMap<_, _> = self.new.metadata.iter().zip(0..).filter_map(keyed).collect();
+        let (mut ids, mut added) = (vec![None; old.metadata.len()], Vec::new());
+        for id in Reachable::new(old, false).postorder {
+            let Some(copy) = self.without_operands(&old[id]) else { continue };
+            let content = Content::of(&copy, |operand| ids[operand.index()]);
+            let add = || *added.push_mut(self.new.add_metadata(copy));
+            ids[id.index()] = Some(match content {
+                Some(content) => *known.entry(content).or_insert_with(add),
+                None => add(),
+            });
+        }
         let new_id = |id: &MetadataId| ids[id.index()];
-        for id in ids.iter().flatten() {
+        for id in added {
             if let Metadata::Tuple { operands, .. } = &mut self.new.metadata[id.index()] {
                 operands.iter_mut().for_each(|operand| *operand = operand.as_ref().and_then(new_id));
             }
