@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Lowered, Lowering, refusal};
+use crate::dxil::limits::LAST_MERGE_BEHAVIOUR;
 use crate::dxil::model::debug::{CLASSES, Class, DWARF_OPERATIONS, Field, Node, Source, encode_reference};
 use crate::dxil::model::{Attachments, Metadata, MetadataId, sort_attachments};
 use crate::dxil::{Error, notes};
@@ -11,8 +12,7 @@ use crate::llvm::ir::{self, MetadataKind};
 
 /// The operand of LLVM 14's subprogram that names its compile unit.
 const UNIT: u32 = 5;
-/// How a module flag merges: the last way that 3.7 knows, and the one that stands in for later ones.
-const LAST_MERGE_BEHAVIOUR: u64 = 6;
+/// The way to merge a module flag that stands in for those that 3.7 lacks.
 const WARN_ON_MERGE: u64 = 2;
 
 /// Its name and its value.

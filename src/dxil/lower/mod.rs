@@ -7,6 +7,7 @@ mod metadata;
 
 use rustc_hash::FxHashMap;
 
+use super::limits::MAX_ALIGNMENT;
 use super::model::{AttributesId, ConstantKind, Fields, Function, Global, Module, Struct, Symbol, Type, TypeId, Value};
 use super::orphans::Symbols;
 use super::{Error, shader};
@@ -14,9 +15,6 @@ use crate::llvm::ir::{self, TypeKind, ValueKind};
 
 /// Why something cannot be lowered. The caller that knows the place makes it an `Error`.
 type Lowered<T> = Result<T, String>;
-
-/// The largest alignment in 3.7.
-const MAX_ALIGNMENT: u64 = 1 << 29;
 
 /// Metadata that names one of the `omitted` symbols gets undef instead. No other code may use them.
 pub(super) fn lower(source: ir::Module, omitted: &Symbols) -> Result<Module, Error> {

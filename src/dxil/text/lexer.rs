@@ -1,5 +1,6 @@
-//! Splits LLVM text into tokens and pairs its brackets. Judging the syntax is left to LLVM's parser.
+//! Splits LLVM text into tokens and pairs its brackets. Judging the syntax is left to a parser.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Fault;
@@ -19,7 +20,20 @@ pub(super) struct Tokens<'a> {
 }
 
 fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_' | b'\\')
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_' | b'\\');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
+}
+
+/// LLVM skips a zero byte too, with which DXC ends its listings.
+fn is_space(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == 0
 }
 
 impl<'a> Tokens<'a> {
@@ -29,6 +43,10 @@ impl<'a> Tokens<'a> {
         }
         let (mut tokens, mut open, mut start) = (Vec::<Token>::new(), Vec::new(), 0);
         while let Some(&first) = text.get(start) {
+            if is_space(first) {
+                start += 1;
+                continue;
+            }
             let end = token_end(text, start)?;
             let index = tokens.len();
             match first {
@@ -39,7 +57,7 @@ impl<'a> Tokens<'a> {
                 b')' | b']' | b'}' | b'>' => open.pop().into_iter().for_each(|at| tokens[at].last = index as u32),
                 _ => {}
             }
-            if first != b';' && !first.is_ascii_whitespace() {
+            if first != b';' {
                 tokens.push(Token { start: start as u32, end: end as u32, last: index as u32 });
             }
             start = end;
@@ -95,19 +113,21 @@ impl<'a> Tokens<'a> {
     }
 }
 
+fn skip(text: &[u8], from: usize, keep: impl Fn(u8) -> bool) -> usize {
+    text[from..].iter().position(|&byte| !keep(byte)).map_or(text.len(), |length| from + length)
+}
+
 fn token_end(text: &[u8], start: usize) -> Result<usize, Fault> {
-    let skip = |from: usize, keep: fn(u8) -> bool| from + text[from..].iter().take_while(|&&byte| keep(byte)).count();
-    let string = |quote: usize| match skip(quote + 1, |byte| byte != b'"') {
+    let string = |quote: usize| match skip(text, quote + 1, |byte| byte != b'"') {
         end if end < text.len() => Ok(end + 1),
         _ => Err(Fault::new(quote, "the text ends inside this string")),
     };
     match text[start] {
-        b';' => Ok(skip(start, |byte| byte != b'\n' && byte != b'\r')),
+        b';' => Ok(skip(text, start, |byte| byte != b'\n' && byte != b'\r')),
         b'"' => string(start),
         b'%' | b'@' if text.get(start + 1) == Some(&b'"') => string(start + 1),
-        b'%' | b'@' | b'!' | b'#' => Ok(skip(start + 1, is_in_word)),
-        byte if is_in_word(byte) => Ok(skip(start, is_in_word)),
-        byte if byte.is_ascii_whitespace() => Ok(skip(start, |byte| byte.is_ascii_whitespace())),
+        b'%' | b'@' | b'!' | b'#' => Ok(skip(text, start + 1, is_in_word)),
+        byte if is_in_word(byte) => Ok(skip(text, start, is_in_word)),
         byte if byte.is_ascii() => Ok(start + 1),
         _ => Err(Fault::new(start, "a character outside ASCII; a name that holds one needs quotes, as in %\"é\"")),
     }
@@ -119,8 +139,14 @@ pub(super) fn node_number(token: &[u8]) -> Option<u32> {
 }
 
 /// The bytes that a string token stands for.
-pub(super) fn unquote(token: &[u8]) -> Option<Vec<u8>> {
-    let mut rest = token.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+pub(super) fn unquote(token: &[u8]) -> Option<Cow<'_, [u8]>> {
+    token.strip_prefix(b"\"")?.strip_suffix(b"\"").map(unescape)
+}
+
+pub(super) fn unescape(mut rest: &[u8]) -> Cow<'_, [u8]> {
+    if !rest.contains(&b'\\') {
+        return rest.into();
+    }
     let mut bytes = Vec::new();
     let digit = |digit: u8| char::from(digit).to_digit(16);
     while let [first, after @ ..] = rest {
@@ -134,5 +160,5 @@ pub(super) fn unquote(token: &[u8]) -> Option<Vec<u8>> {
         bytes.push(byte);
         rest = after;
     }
-    Some(bytes)
+    bytes.into()
 }

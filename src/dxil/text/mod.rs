@@ -3,6 +3,7 @@
 mod debug_nodes;
 mod depth;
 mod lexer;
+pub(super) mod parse;
 mod print;
 mod print_code;
 mod print_metadata;

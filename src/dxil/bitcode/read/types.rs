@@ -4,10 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Decoded, Reader, Record, look_up, malformed, narrow, text};
 use crate::dxil::bitcode::codes::ty;
-use crate::dxil::limits::MAX_TYPE_HEIGHT;
+use crate::dxil::limits::{MAX_INT_WIDTH, too_tall, types_too_deep};
 use crate::dxil::model::{Fields, Name, Struct, Type, TypeId};
-
-const MAX_INT_WIDTH: u64 = (1 << 23) - 1;
 
 /// The named structs that were used before their records, by number.
 type Forward = FxHashMap<u64, TypeId>;
@@ -35,22 +33,7 @@ impl Reader<'_> {
         if let Some(number) = forward.keys().min() {
             return Err(format!("type {number} is used early, but is no named struct"));
         }
-        let mut heights = vec![None; self.module.types.len()];
-        self.tables.types.iter().try_for_each(|&ty| self.height(ty, 0, &mut heights).map(drop))
-    }
-
-    /// How long a chain of parts starts at a type. One that is being measured counts as flat, which cuts cycles.
-    fn height(&self, ty: TypeId, depth: usize, heights: &mut [Option<usize>]) -> Decoded<usize> {
-        if heights[ty.index()].is_none() && depth <= MAX_TYPE_HEIGHT {
-            heights[ty.index()] = Some(0);
-            let tallest = self
-                .module
-                .parts(ty)
-                .try_fold(0, |it, part| self.height(part, depth + 1, heights).map(|h| h.max(it)))?;
-            heights[ty.index()] = Some(tallest + 1);
-        }
-        let height = heights[ty.index()].filter(|&height| height <= MAX_TYPE_HEIGHT);
-        height.ok_or_else(|| format!("types hold one another deeper than the limit of {MAX_TYPE_HEIGHT}"))
+        too_tall(&self.module).map_or(Ok(()), |_| Err(types_too_deep()))
     }
 
     fn part(&mut self, number: u64, forward: &mut Forward) -> TypeId {
