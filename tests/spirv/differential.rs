@@ -2,6 +2,7 @@
 //!
 //! `SHADEFOLD_SEEDS` sets the number of shaders, or their seeds as `FIRST..END`, as `scripts/long-run` does.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::panic::{RefUnwindSafe, catch_unwind};
@@ -41,6 +42,13 @@ const PASSES: &[&str] = &[
     "vector-dce",
 ];
 
+/// What may run before a pass that runs alone. glslang's own output gives some of them nothing to do.
+const PREPARATIONS: [&str; 3] = [
+    "",
+    "merge-return,inline-entry-points-exhaustive",
+    "merge-return,inline-entry-points-exhaustive,private-to-local,scalar-replacement,ssa-rewrite",
+];
+
 pub fn seeds(first: u64, count: u64) -> Range<u64> {
     let number = |text: &str| text.parse::<u64>().expect("SHADEFOLD_SEEDS is written COUNT or FIRST..END");
     let Ok(text) = env::var("SHADEFOLD_SEEDS") else { return first..first + count };
@@ -68,14 +76,32 @@ struct Sample {
 }
 
 impl Sample {
-    fn keeps_its_results(&self, passes: &str, options: &str) -> Outcome<()> {
-        let output = optimise(&self.module, passes, options);
-        output
+    /// The one that [`for_each_shader`] makes without flags.
+    fn new(seed: u64) -> Self {
+        let env = ENVIRONMENTS[seed as usize % ENVIRONMENTS.len()];
+        Self { seed, env, module: tools::compile(random_glsl::generate(seed).source(), env, &[]).unwrap() }
+    }
+
+    /// The result of `passes` after those of `preparation`, unless they left the module as it was.
+    fn changed_by(&self, preparation: &str, passes: &str, options: &str) -> Outcome<Option<Vec<u8>>> {
+        let prepared = optimise(&self.module, preparation, options)?.bytes;
+        let output = optimise(&prepared, passes, options)?;
+        Ok((output.report.changed() && output.bytes != prepared).then_some(output.bytes))
+    }
+
+    /// Passes that do nothing fail too, since equal results would then show nothing.
+    fn keeps_its_results_after(&self, preparation: &str, passes: &str, options: &str) -> Outcome<()> {
+        self.changed_by(preparation, passes, options)
             .and_then(|output| {
-                compare(&self.module, &output.bytes, self.env)?;
-                consumers::still_accept(&self.module, &output.bytes)
+                let output = output.ok_or("nothing changed")?;
+                compare(&self.module, &output, self.env)?;
+                consumers::still_accept(&self.module, &output)
             })
-            .map_err(|fault| format!("{fault}\nafter {passes} {options}"))
+            .map_err(|fault| format!("{fault}\nafter {preparation} {passes} {options}"))
+    }
+
+    fn keeps_its_results(&self, passes: &str, options: &str) -> Outcome<()> {
+        self.keeps_its_results_after("", passes, options)
     }
 }
 
@@ -148,7 +174,7 @@ fn is_unmoved_by_debug_information(sample: &Sample) -> Outcome<()> {
     const STRUCTURAL: &str =
         "merge-return,inline-entry-points-exhaustive,copy-propagate-arrays,eliminate-common-uniform";
     ["O", STRUCTURAL].into_iter().try_for_each(|passes| {
-        let described = optimise(&sample.module, passes, "")?.bytes;
+        let described = sample.changed_by("", passes, "")?.ok_or_else(|| format!("nothing changed after {passes}"))?;
         tools::validate(&described, sample.env)?;
         let stripped_after = optimise(&described, "strip-debug", "")?.bytes;
         let stripped_before = optimise(&sample.module, &format!("strip-debug,{passes}"), "")?.bytes;
@@ -180,11 +206,24 @@ fn code_of(module: &[u8]) -> Vec<String> {
     listing.split_whitespace().skip_while(|&word| word != "OpFunction").map(rename).collect()
 }
 
+/// Each pass is checked on the first shader that it changes, or on all that `SHADEFOLD_SEEDS` names.
 #[test]
 fn each_pass_alone() {
-    for_each_shader(seeds(1_000_000, PASSES.len() as u64), &[], |sample| {
-        sample.keeps_its_results(PASSES[sample.seed as usize % PASSES.len()], "")
-    });
+    let compile = |seed| LazyCell::new(move || Sample::new(seed));
+    let samples: Vec<_> = seeds(1_000_000, 40).map(compile).collect();
+    let mut idle = Vec::new();
+    for (index, &pass) in PASSES.iter().enumerate() {
+        // A pass that fails has acted, and the check will say how.
+        let acts = |sample: &Sample, preparation| sample.changed_by(preparation, pass, "") != Ok(None);
+        let in_turn = samples.iter().cycle().skip(index).take(samples.len());
+        let changed = in_turn.filter_map(|it| Some((it.seed, PREPARATIONS.into_iter().find(|first| acts(it, first))?)));
+        let chosen: Vec<_> = changed.take(seeds(0, 1).count()).collect();
+        idle.extend(chosen.is_empty().then_some(pass));
+        for (seed, preparation) in chosen {
+            for_each_shader(seed..seed + 1, &[], |sample| sample.keeps_its_results_after(preparation, pass, ""));
+        }
+    }
+    assert!(idle.is_empty(), "these passes change none of the shaders: {idle:?}");
 }
 
 #[test]
@@ -203,6 +242,14 @@ fn passes_on_values_in_phis() {
     for_each_shader(seeds(5_000_000, 6), &[], |sample| {
         sample.keeps_its_results(&passes, if sample.seed % 2 == 0 { "merge-return-loop" } else { "" })
     });
+}
+
+#[test]
+fn a_pass_that_does_nothing_is_noticed() {
+    let sample = Sample::new(0);
+    assert!(
+        sample.keeps_its_results_after("ssa-rewrite", "ssa-rewrite", "").unwrap_err().starts_with("nothing changed")
+    );
 }
 
 #[test]

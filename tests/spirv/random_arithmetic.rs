@@ -222,6 +222,7 @@ fn generate(seed: u64) -> String {
 fn check(source: &str, flag: &str) -> Outcome<()> {
     let input = tools::assemble(source, "spv1.3")?;
     let output = tools::shadefold(&input, &[flag])?;
+    (output != tools::shadefold(&input, &[])?).then_some(()).ok_or("nothing changed")?;
     compare(&input, &output, "vulkan1.1")?;
     (tools::shadefold(&output, &[flag])? == output).then_some(()).ok_or("a second run changes the module".into())
 }
