@@ -112,7 +112,7 @@ fn is_optional(module: &Module, global: Id, options: &Options) -> bool {
         let may_go = match module.storage_class(global) {
             Some(StorageClass::Private | StorageClass::Workgroup | StorageClass::PushConstant) => true,
             Some(StorageClass::CrossWorkgroup) => true,
-            Some(StorageClass::Input) => !asks_for_sample_rate(module, global),
+            Some(StorageClass::Input) => !acts_unread(module, global),
             Some(StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer) => {
                 !options.preserve_bindings
             }
@@ -126,9 +126,27 @@ fn is_optional(module: &Module, global: Id, options: &Options) -> bool {
     }
 }
 
-/// Such an input makes a fragment shader run once for each sample.
-fn asks_for_sample_rate(module: &Module, input: Id) -> bool {
-    let built_in = module.decoration_value(input, Decoration::BuiltIn);
-    module.has_decoration(input, Decoration::Sample)
-        || matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+/// Whether the input, or a member of it, is passed through to an output or sets how often a fragment shader runs.
+fn acts_unread(module: &Module, input: Id) -> bool {
+    let acts = |decoration, built_in| match decoration {
+        Some(Decoration::Sample | Decoration::PassthroughNV) => true,
+        Some(Decoration::BuiltIn) => matches!(
+            built_in,
+            Some(
+                BuiltIn::SampleId
+                    | BuiltIn::SamplePosition
+                    | BuiltIn::BaryCoordSmoothSampleAMD
+                    | BuiltIn::BaryCoordNoPerspSampleAMD
+            )
+        ),
+        _ => false,
+    };
+    let is_marked = |id| {
+        module.annotations(id).any(|inst| match module.op(inst) {
+            Op::Decorate => acts(module.literal(inst, 1), module.literal(inst, 2)),
+            Op::MemberDecorate => acts(module.literal(inst, 2), module.literal(inst, 3)),
+            _ => false,
+        })
+    };
+    is_marked(input) || module.any_part(module.pointee(input), is_marked)
 }
