@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cursor::decimal;
+use super::cursor::{decimal, find};
 use super::{Parser, Read};
 use crate::dxil::model::keywords::ATTRIBUTES;
 use crate::dxil::model::{Attribute, Attributes, AttributesId, WHOLE_FUNCTION};
@@ -117,7 +117,10 @@ impl Parser<'_> {
 
     pub(super) fn call_attributes(&mut self, list: Attributes) -> Read<Option<AttributesId>> {
         let start = self.at;
-        let may_go_on = matches!(self.peek_second(), [b'a'..=b'z' | b'"' | b'#', ..]);
+        let may_go_on = match self.peek_second() {
+            [b'"' | b'#', ..] => true,
+            token => find(token, ATTRIBUTES.iter().map(|&(name, _)| name)).is_some(),
+        };
         let only_group = group_number(self.peek()).filter(|_| list.is_empty() && !may_go_on);
         if let Some(&id) = only_group.and_then(|number| self.groups.of_calls.get(&number)) {
             self.at += 1;

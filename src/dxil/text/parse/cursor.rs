@@ -11,6 +11,12 @@ pub(super) fn decimal<T: FromStr>(digits: &[u8]) -> Option<T> {
     str::from_utf8(digits).ok()?.parse().ok()
 }
 
+/// Most keywords differ from the token in their first letter, which saves a call to compare the rest.
+pub(super) fn find<'k>(token: &[u8], keywords: impl IntoIterator<Item = &'k str>) -> Option<usize> {
+    let first = token.first()?;
+    keywords.into_iter().map(str::as_bytes).position(|keyword| keyword.first() == Some(first) && keyword == token)
+}
+
 impl<'a> Parser<'a> {
     /// Empty at the end.
     pub(super) fn peek(&self) -> &'a [u8] {
@@ -47,8 +53,7 @@ impl<'a> Parser<'a> {
 
     /// The index of the keyword that comes next, if one does. An empty keyword never does.
     pub(super) fn one_of<'k>(&mut self, keywords: impl IntoIterator<Item = &'k str>) -> Option<u8> {
-        let token = self.peek();
-        let index = keywords.into_iter().position(|keyword| !keyword.is_empty() && keyword.as_bytes() == token)?;
+        let index = find(self.peek(), keywords)?;
         self.at += 1;
         Some(index as u8)
     }

@@ -6,11 +6,14 @@
 mod attributes;
 mod body;
 mod call;
+mod comdats;
 mod constants;
 mod cursor;
 mod debug;
 mod folds;
+mod headers;
 mod instructions;
+mod intrinsics;
 mod memory;
 mod metadata;
 mod names;
@@ -67,6 +70,7 @@ struct Parser<'a> {
     expansion_limit: usize,
     types: types::Types<'a>,
     symbols: symbols::Symbols<'a>,
+    comdats: comdats::Comdats,
     groups: attributes::Groups,
     nodes: metadata::Nodes<'a>,
     scope: body::Scope<'a>,
@@ -84,6 +88,7 @@ impl<'a> Parser<'a> {
             expansion_limit: expansion_limit(size),
             types: types::Types::default(),
             symbols: symbols::Symbols::default(),
+            comdats: comdats::Comdats::default(),
             groups: attributes::Groups::default(),
             nodes: metadata::Nodes::default(),
             scope: body::Scope::default(),
@@ -157,6 +162,7 @@ impl<'a> Parser<'a> {
     fn finish(&mut self) -> Read {
         self.finish_types()?;
         self.finish_symbols()?;
+        self.finish_comdats()?;
         self.finish_metadata()
     }
 

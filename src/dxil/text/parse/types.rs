@@ -9,11 +9,17 @@ use crate::dxil::limits::{MAX_INT_WIDTH, MAX_TYPE_HEIGHT, too_tall, types_too_de
 use crate::dxil::model::{Fields, Module, Struct, Type, TypeId};
 use crate::dxil::text::Quotes;
 
+/// Nearly every operand has one of these, so they skip the hash table.
+static COMMON: [(&str, Type); 5] =
+    [("i32", Type::Int(32)), ("float", Type::Float), ("i1", Type::Int(1)), ("i8", Type::Int(8)), ("void", Type::Void)];
+
 #[derive(Default)]
 pub(super) struct Types<'a> {
     names: FxHashMap<Key<'a>, Named>,
     /// For each type, its longest chain of parts short of a named struct, and the token at which it first came up.
     origins: Vec<(usize, usize)>,
+    /// Those of `COMMON` that have come up.
+    common: [Option<TypeId>; COMMON.len()],
 }
 
 #[derive(Clone, Copy)]
@@ -127,10 +133,11 @@ impl Parser<'_> {
     }
 
     fn base_type(&mut self) -> Read<TypeId> {
+        if let Some(index) = self.one_of(COMMON.iter().map(|&(name, _)| name)).map(usize::from) {
+            let ty = self.types.common[index].map_or_else(|| self.add_type(COMMON[index].1.clone()), Ok)?;
+            return Ok(*self.types.common[index].insert(ty));
+        }
         let ty = match self.peek() {
-            b"i32" => Type::Int(32),
-            b"float" => Type::Float,
-            b"void" => Type::Void,
             b"half" => Type::Half,
             b"double" => Type::Double,
             b"label" => Type::Label,
