@@ -1,140 +1,158 @@
-//! A DXIL or LLVM file in memory.
-
-use inkwell::context::Context;
-use inkwell::module::Module;
+//! A file of LLVM 3.7 in memory: its module, and what it takes to write the same kind of file again.
 
 use super::container::{self, Package, Wishes, Written};
-use super::limits::{EXPANSION_SLACK, MAX_EXPANSION};
-use super::orphans::{self, Symbols};
+use super::limits::expansion_limit;
+use super::model::Module;
 use super::shader::{self, Needs};
-use super::text::Parsed;
-use super::{Error, bitcode, chains, lower, model, notes, text};
-use crate::llvm::target::Dialect;
-use crate::llvm::{self, ir};
+use super::text::parse::{self, Parsed};
+use super::verify::{Invalid, Site};
+use super::{Error, bitcode, orphans, text, verify};
 
-pub(crate) struct Document<'ctx> {
-    module: Module<'ctx>,
-    dialect: Dialect,
-    form: Form,
-    as_text: bool,
-    wishes: Wishes<'ctx>,
+pub(crate) struct Document<'a> {
+    /// Verified when it was read.
+    pub(crate) module: Module,
+    pub(crate) envelope: Envelope<'a>,
+}
+
+/// All of a file but its module.
+pub(crate) struct Envelope<'a> {
+    package: Option<Box<Package>>,
+    wishes: Wishes<'a>,
     /// What the code of a finished shader needed when it was read.
     needs: Option<Needs>,
+    /// The longest text that the module may be spelt out to.
+    text_limit: usize,
 }
 
-enum Form {
-    Text,
-    Bitcode,
-    Container(Box<Package>),
+/// Why a file was not read. All but the first may be good files of a later LLVM.
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    Bad(Error),
+    NewerBitcode,
+    /// Text that breaks 3.7's grammar before it has shown anything that only 3.7 has.
+    Unparsed(Error),
+    /// Text without such a thing that breaks 3.7's other rules.
+    Invalid(Error),
+    /// Text without such a thing that does not claim to be DXIL.
+    Unmarked,
 }
 
-impl<'ctx> Document<'ctx> {
-    /// Reads text, bitcode or a container. `dialect` overrides the one that the file implies.
-    /// Of `wishes`, which are for a container, the PDB is read here. `as_text` says how the result will be written.
-    pub(crate) fn read(
-        context: &'ctx Context,
-        bytes: &[u8],
-        dialect: Option<Dialect>,
-        wishes: Wishes<'ctx>,
-        as_text: bool,
-    ) -> Result<Self, Error> {
-        let (parsed, form, needs) = if bytes.starts_with(container::MAGIC) {
-            let mut package = Package::read(bytes, wishes.pdb)?;
-            if as_text && wishes.strip_debug {
-                package.forget_debug_modules();
-            }
-            let parsed = lift(context, package.source(), bytes.len()).map_err(|error| package.blame_source(error))?;
-            let needs = package.needs(package.source());
-            (parsed, Form::Container(package.into()), needs)
-        } else if bitcode::is_newer(bytes) {
-            bitcode::check_layout(bytes)?;
-            let module = llvm::file::parse_bitcode(context, bytes).map_err(Error::NewBitcode)?;
-            let needs = needs_of(&module);
-            (Parsed { module, is_old: false, stated_alignments: Vec::new() }, Form::Bitcode, needs)
-        } else if bytes.starts_with(bitcode::MAGIC) {
-            let decoded = bitcode::read(bytes)?;
-            (lift(context, &decoded, bytes.len())?, Form::Bitcode, Needs::of(&decoded, false))
-        } else {
-            let parsed = text::parse(context, bytes).map_err(|fault| fault.at_line(bytes))?;
-            chains::check((&parsed.module).into())?;
-            let needs = needs_of(&parsed.module);
-            (parsed, Form::Text, needs)
-        };
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Bad(error)
+    }
+}
 
-        let handle = ir::Module::from(&parsed.module);
-        let dialect = dialect.unwrap_or(if parsed.is_old { Dialect::Llvm37 } else { Dialect::of(handle) });
-        match dialect {
-            Dialect::Llvm37 => notes::mark_default_alignments(handle, &parsed.stated_alignments),
-            Dialect::Llvm14 => notes::settle(handle),
+impl<'a> Document<'a> {
+    /// Reads a container, bitcode or text. With `is_old`, text is taken for 3.7's even if nothing in it says so.
+    pub(crate) fn read(bytes: &[u8], wishes: Wishes<'a>, is_old: bool) -> Result<Self, Refusal> {
+        if bytes.starts_with(container::MAGIC) {
+            let (package, module) = Package::read(bytes, wishes)?;
+            let (needs, text_limit) = (package.old_needs(&module), expansion_limit(bytes.len()));
+            return Ok(Self {
+                module,
+                envelope: Envelope { package: Some(package.into()), wishes, needs, text_limit },
+            });
         }
-        let as_text = as_text || matches!(form, Form::Text);
-        Ok(Self { module: parsed.module, dialect, form, as_text, wishes, needs })
-    }
-
-    pub(crate) fn module(&self) -> &Module<'ctx> {
-        &self.module
-    }
-
-    /// The dialect in which it will be written.
-    pub(crate) fn dialect(&self) -> Dialect {
-        self.dialect
-    }
-
-    /// `None` for bare text or bitcode.
-    pub(crate) fn package(&self) -> Option<&Package> {
-        if let Form::Container(package) = &self.form { Some(package) } else { None }
-    }
-
-    /// Writes the form that was read, or text if that is asked for. The module must have been verified.
-    pub(crate) fn write(&self, warnings: &mut Vec<String>) -> Result<Written, Error> {
-        let (package, as_text) = (self.package(), self.as_text);
-        let handle = ir::Module::from(&self.module);
-        let orphans = || orphans::find(handle, self.needs.as_ref());
-        let bytes = match (self.dialect, package.filter(|_| !as_text)) {
-            (Dialect::Llvm14, Some(_)) => return Err(Error::ContainerDialect),
-            (Dialect::Llvm14, None) => write_module(&self.module, Dialect::Llvm14, as_text)?,
-            (Dialect::Llvm37, Some(package)) => return package.write(handle, &orphans(), self.wishes, warnings),
-            (Dialect::Llvm37, None) => {
-                let mut module = lower::lower(handle, &orphans())?;
-                let after = package.map_or_else(|| Needs::of(&module, false), |package| package.needs(&module));
-                if let (Some(before), Some(after)) = (&self.needs, after) {
-                    shader::update_flags(&mut module, before, &after);
-                }
-                encode(&module, as_text)
-            }
+        if bitcode::is_newer(bytes) {
+            return Err(Refusal::NewerBitcode);
+        }
+        let module = if bytes.starts_with(bitcode::MAGIC) {
+            let module = bitcode::read(bytes)?;
+            verify(&module).map_err(Error::Invalid)?;
+            module
+        } else {
+            read_text(bytes, is_old)?
         };
-        Ok(Written { bytes, pdb: None })
+        Ok(Self { envelope: Envelope::bare(Some(&module), bytes, wishes), module })
     }
 }
 
-/// Hands a decoded module to LLVM.
-fn lift<'ctx>(context: &'ctx Context, decoded: &model::Module, file_size: usize) -> Result<Parsed<'ctx>, Error> {
-    let limit = file_size.saturating_mul(MAX_EXPANSION).saturating_add(EXPANSION_SLACK);
-    let text = text::print_for_llvm(decoded, limit).ok_or(Error::Expansion { limit })?;
-    let parsed = text::parse(context, text.as_bytes()).map_err(|fault| fault.at_statement(text.as_bytes()))?;
-    chains::check((&parsed.module).into())?;
-    Ok(Parsed { is_old: true, ..parsed })
+fn read_text(bytes: &[u8], takes_unmarked: bool) -> Result<Module, Refusal> {
+    let Parsed { module, is_old, places } = parse::parse(bytes).map_err(|refusal| {
+        let error = refusal.fault.at_line(bytes);
+        if refusal.is_old { Refusal::Bad(error) } else { Refusal::Unparsed(error) }
+    })?;
+    if !(is_old || takes_unmarked || module.is_dxil()) {
+        return Err(Refusal::Unmarked);
+    }
+    let Err(invalid) = verify(&module) else { return Ok(module) };
+    let error = at_line(invalid, &places, bytes);
+    Err(if is_old { Refusal::Bad(error) } else { Refusal::Invalid(error) })
 }
 
-fn needs_of(module: &Module) -> Option<Needs> {
-    let handle = ir::Module::from(module);
-    let is_finished =
-        !handle.named_metadata("dx.entryPoints").is_empty() && handle.named_metadata("pauseresume").is_empty();
-    // Lowering trusts a module, and the caller reports one that is invalid.
-    let lowered = (is_finished && llvm::verify::module(handle).is_ok())
-        .then(|| lower::lower(handle, &Symbols::default()).ok())??;
-    Needs::of(&lowered, false)
+fn at_line(invalid: Invalid, places: &parse::Places, bytes: &[u8]) -> Error {
+    match invalid.site {
+        Some(Site::Global(index)) => places.global_fault(index as usize, invalid.to_string()).at_line(bytes),
+        Some(Site::Function(index, at)) => {
+            let at = at.map(|(block, index)| (block as usize, index as usize));
+            places.fault(index as usize, at, invalid.to_string()).at_line(bytes)
+        }
+        None => invalid.into(),
+    }
 }
 
-fn encode(module: &model::Module, as_text: bool) -> Vec<u8> {
-    if as_text { text::print(module).into_bytes() } else { bitcode::write(module) }
+impl<'a> Envelope<'a> {
+    /// For the text or the bitcode in `file`. `module` is what that holds, if it may be a finished shader.
+    pub(crate) fn bare(module: Option<&Module>, file: &[u8], mut wishes: Wishes<'a>) -> Self {
+        let is_text = !file.starts_with(bitcode::MAGIC) && !bitcode::is_newer(file);
+        wishes.as_text |= is_text && !wishes.as_container;
+        let needs = module.and_then(|module| Needs::of(module, false));
+        Self { package: None, wishes, needs, text_limit: expansion_limit(file.len()) }
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        self.wishes.as_text
+    }
+
+    /// Whether the result will be a container.
+    pub(crate) fn is_container(&self) -> bool {
+        !self.is_text() && (self.package.is_some() || self.wishes.as_container)
+    }
+
+    /// Whether the file has the part that `strip_debug` removes. `None` for a bare module.
+    pub(crate) fn has_debug_part(&self) -> Option<bool> {
+        self.package.as_deref().map(Package::has_debug_part)
+    }
+
+    /// The same for `strip_reflection`.
+    pub(crate) fn has_reflection_part(&self) -> Option<bool> {
+        self.package.as_deref().map(Package::has_reflection_part)
+    }
+
+    pub(crate) fn text_limit(&self) -> usize {
+        self.text_limit
+    }
+
+    /// Writes the kind of file that was read, unless another is wished for. The module must have been verified.
+    pub(crate) fn write(
+        self,
+        mut module: Module,
+        has_changed: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<Written, Error> {
+        let before = self.needs.as_ref().filter(|_| has_changed);
+        before.into_iter().for_each(|before| orphans::remove(&mut module, before));
+        let package = match self.package {
+            Some(package) if !self.wishes.as_text => {
+                return package.write(has_changed.then_some(module), before, self.wishes, warnings);
+            }
+            package => package,
+        };
+        if let Some(before) = before
+            && let Some(after) = package.map_or_else(|| Needs::of(&module, false), |package| package.needs(&module))
+        {
+            shader::update_flags(&mut module, before, &after);
+        }
+        Ok(Written { bytes: encode(module, self.wishes, self.text_limit)?, pdb: None })
+    }
 }
 
-/// Writes a verified module that a front end has built, as text or as bare bitcode.
-pub(crate) fn write_module(module: &Module, dialect: Dialect, as_text: bool) -> Result<Vec<u8>, Error> {
-    match (dialect, as_text) {
-        (Dialect::Llvm14, true) => Ok(ir::Module::from(module).text().into_bytes()),
-        (Dialect::Llvm14, false) => Ok(llvm::file::bitcode(module)),
-        (Dialect::Llvm37, _) => Ok(encode(&lower::lower(module.into(), &Symbols::default())?, as_text)),
+/// A verified module as text, as a new container, or else as bitcode.
+pub(crate) fn encode(module: Module, wishes: Wishes, text_limit: usize) -> Result<Vec<u8>, Error> {
+    match wishes {
+        Wishes { as_text: true, .. } => text::print(&module, text_limit).map(String::into_bytes),
+        Wishes { as_container: true, .. } => container::assemble(module, wishes),
+        _ => Ok(bitcode::write(&module)),
     }
 }

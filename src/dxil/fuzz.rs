@@ -1,31 +1,28 @@
-//! Entry points for fuzzing the parsers that are our own. LLVM's parsers are not called.
+//! Entry points for fuzzing. Each says whether the input was accepted.
 
-use super::container::Package;
-use super::limits::EXPANSION_SLACK;
-use super::model::Module;
-use super::shader::Needs;
-use super::{bitcode, text};
+use super::{Document, Wishes, bitcode};
 
-/// Says whether the container was accepted.
 pub fn container(bytes: &[u8]) -> bool {
-    Package::read(bytes, None).is_ok_and(|package| survives(package.source()))
+    survives(bytes)
 }
 
-/// Says whether the bitcode was accepted.
 pub fn bitcode(bytes: &[u8]) -> bool {
-    if bitcode::is_newer(bytes) {
-        return bitcode::check_layout(bytes).is_ok();
-    }
-    bitcode::read(bytes).is_ok_and(|module| survives(&module))
+    if bitcode::is_newer(bytes) { bitcode::check_layout(bytes).is_ok() } else { survives(bytes) }
 }
 
-/// Says whether the text was accepted.
 pub fn text(bytes: &[u8]) -> bool {
-    text::upgrade(bytes).is_ok()
+    survives(bytes)
 }
 
-/// Runs what sees a decoded module before LLVM has checked it.
-fn survives(module: &Module) -> bool {
-    Needs::of(module, false);
-    text::print_for_llvm(module, EXPANSION_SLACK).is_some_and(|printed| text(printed.as_bytes()))
+/// Reads and verifies a file, and writes it in each form as if a pass had changed it. Bitcode must read back.
+fn survives(bytes: &[u8]) -> bool {
+    let plain = Wishes::default();
+    [plain, Wishes { as_text: true, ..plain }, Wishes { as_container: true, ..plain }].into_iter().all(|wishes| {
+        let Ok(Document { module, envelope }) = Document::read(bytes, wishes, true) else { return false };
+        let is_bitcode = !envelope.is_text() && !envelope.is_container();
+        if let (Ok(written), true) = (envelope.write(module, true, &mut Vec::new()), is_bitcode) {
+            Document::read(&written.bytes, plain, true).expect("our own bitcode");
+        }
+        true
+    })
 }

@@ -1,37 +1,37 @@
-//! What the readers refuse. LLVM follows types, constants and metadata by recursion, so their depth is bounded.
+//! What the readers refuse. Types, constants and metadata are followed by recursion, here or in DXC, so their depth is bounded.
 
 use super::model::{Module, TypeId};
 
 /// The widest integer and the largest alignment in 3.7.
-pub(super) const MAX_INT_WIDTH: u64 = (1 << 23) - 1;
-pub(super) const MAX_ALIGNMENT: u64 = 1 << 29;
+pub(crate) const MAX_INT_WIDTH: u64 = (1 << 23) - 1;
+pub(crate) const MAX_ALIGNMENT: u64 = 1 << 29;
 
 /// The last way to merge a module flag that 3.7 knows.
-pub(super) const LAST_MERGE_BEHAVIOUR: u64 = 6;
+pub(crate) const LAST_MERGE_BEHAVIOUR: u64 = 6;
 
 /// How deep brackets, pointers, constants and named types may nest.
-pub(super) const MAX_NESTING: usize = 128;
+pub(crate) const MAX_NESTING: usize = 128;
 
 /// What those add up to, in a pointer to brackets around a named type.
-pub(super) const MAX_TYPE_HEIGHT: usize = 3 * MAX_NESTING + 2;
+pub(crate) const MAX_TYPE_HEIGHT: usize = 3 * MAX_NESTING + 2;
 
 /// How long a chain of metadata nodes may be, each holding the next.
-pub(super) const MAX_CHAIN: usize = 1000;
+pub(crate) const MAX_CHAIN: usize = 1000;
 
 /// Bitcode shares what text repeats. A module may be this many times its size when spelt out, plus `EXPANSION_SLACK`.
-pub(super) const MAX_EXPANSION: usize = 200;
-pub(super) const EXPANSION_SLACK: usize = 16 << 20;
+pub(crate) const MAX_EXPANSION: usize = 200;
+pub(crate) const EXPANSION_SLACK: usize = 16 << 20;
 
-pub(super) fn expansion_limit(file_size: usize) -> usize {
+pub(crate) fn expansion_limit(file_size: usize) -> usize {
     file_size.saturating_mul(MAX_EXPANSION).saturating_add(EXPANSION_SLACK)
 }
 
-pub(super) fn types_too_deep() -> String {
+pub(crate) fn types_too_deep() -> String {
     format!("types hold one another deeper than the limit of {MAX_TYPE_HEIGHT}")
 }
 
 /// The first type that passes `MAX_TYPE_HEIGHT`.
-pub(super) fn too_tall(module: &Module) -> Option<TypeId> {
+pub(crate) fn too_tall(module: &Module) -> Option<TypeId> {
     let mut heights = vec![None; module.types.len()];
     (0..module.types.len() as u32).map(TypeId).find(|&ty| height(module, ty, 0, &mut heights).is_none())
 }

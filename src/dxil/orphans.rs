@@ -1,40 +1,26 @@
 //! The symbols of a finished shader that have lost their last use. The validator rejects those, so they are not
 //! written, whichever passes ran. The sweep cannot take them all: it leaves what metadata names.
 
-use rustc_hash::FxHashSet;
-
-use super::shader::Needs;
-use crate::llvm::ir::{Module, TypeKind, Value, ValueKind};
-
-pub(super) type Symbols = FxHashSet<Value>;
+use super::model::{Module, Value};
+use super::shader::{self, Needs};
 
 /// `before` is what the module needed when it was read.
-pub(super) fn find(module: Module, before: Option<&Needs>) -> Symbols {
-    let mut orphans = Symbols::default();
-    let Some(before) = before else { return orphans };
-    let functions = module.functions().filter(|it| it.is_internal() || it.is_declaration()).map(Value::from);
-    let globals = module.globals().filter(|global| {
-        let is_resource = global.initializer().is_none() && !before.cast_resources.contains(global.name());
-        global.is_internal() || global.ty().kind() != TypeKind::Pointer(0) || is_resource
+pub(super) fn remove(module: &mut Module, before: &Needs) {
+    let orphans = module.unused_among(|value, symbol| {
+        let is_local = match value {
+            Value::Global(index) => {
+                let global = &module.globals[index as usize];
+                let is_resource = global.initializer.is_none() && !before.cast_resources.contains(&symbol.name);
+                module.pointee(global.ty).1 != 0 || is_resource
+            }
+            Value::Function(index) => module.functions[index as usize].blocks.is_empty(),
+            _ => false,
+        };
+        (is_local || symbol.is_internal()) && before.used_symbols.contains(&symbol.name) && !symbol.is_debug_intrinsic()
     });
-    let was_used =
-        |symbol: &Value| before.used_symbols.contains(symbol.name()) && !symbol.name().starts_with(b"llvm.dbg.");
-    let mut candidates: Vec<_> = functions.chain(globals.map(Value::from)).filter(was_used).collect();
-    // A function that goes takes its own uses with it.
-    loop {
-        let count = candidates.len();
-        candidates.retain(|&symbol| is_in_code(symbol, &orphans) || !orphans.insert(symbol));
-        if candidates.len() == count {
-            return orphans;
-        }
+    if !orphans.is_empty() {
+        module.remove_symbols(&orphans);
+        shader::drop_stale_annotations(module);
+        shader::separate_unused_resources(module);
     }
-}
-
-/// Whether an instruction or an initializer outside `omitted` uses a constant. Metadata does not count.
-pub(super) fn is_in_code(constant: Value, omitted: &Symbols) -> bool {
-    constant.uses().any(|it| match it.user.as_instruction() {
-        Some(instruction) => !omitted.contains(&instruction.block().function()),
-        None if matches!(it.user.kind(), ValueKind::Expression | ValueKind::Aggregate) => is_in_code(it.user, omitted),
-        None => !omitted.contains(&it.user),
-    })
 }

@@ -1,14 +1,9 @@
 //! Runs a pipeline on a DXIL or LLVM file.
 
-use inkwell::context::Context;
-use inkwell::module::Module;
-
-use super::llvm::{InMemory, chosen_dialect, dialect_of};
 use super::run::Subject;
-use super::{Error, Ir, Options, Pass, Pdb, PdbName, Run, Step};
+use super::{Dialect, Error, Ir, Options, Pass, Pdb, PdbName, Run, Step};
 use crate::combine;
-use crate::dxil::{self, Document, Naming, Wishes, Written};
-use crate::llvm::verify;
+use crate::dxil::{self, Document, Envelope, Naming, Wishes, Written};
 
 const STRIP_DEBUG: Pass =
     Pass { name: "strip-debug", ir: Ir::Llvm, summary: "Removes the debug information that a container embeds" };
@@ -19,45 +14,65 @@ const STRIP_REFLECTION: Pass =
 pub(super) const PASSES: [Pass; 2] = [STRIP_DEBUG, STRIP_REFLECTION];
 
 pub(super) fn optimise(run: &mut Run, input: &[u8], pdb: Option<&[u8]>) -> Result<(Vec<u8>, Option<Pdb>), Error> {
-    let (context, options) = (Context::create(), run.options);
+    let options = run.options;
     if dxil::is_root_signature(input) {
         let text = b"; This container holds only a root signature.\n";
         return Ok((if options.text { text } else { input }.to_vec(), None));
     }
-    let wishes = Wishes {
-        pdb,
-        pdb_name: options.pdb_name.as_ref().map(|name| match name {
-            PdbName::Hash => Naming::Hash,
-            PdbName::Given(name) => Naming::Given(name),
-        }),
-        strip_debug: run.has_step(STRIP_DEBUG.name),
-        strip_reflection: run.has_step(STRIP_REFLECTION.name),
-    };
-    let read = || Document::read(&context, input, chosen_dialect(options), wishes, options.text);
-    let document = run.timed("(read)", read).map_err(Error::input)?;
-    let module = InMemory::new(document.module().into(), None, document.dialect(), options);
-    run.optimise(&mut File { module, document: &document })?;
-    let mut warnings = Vec::new();
-    let Written { bytes, pdb } = run.timed("(write)", || document.write(&mut warnings)).map_err(Error::output)?;
-    run.report.warnings.append(&mut warnings);
+    let (strip_debug, strip_reflection) = (run.has_step(STRIP_DEBUG.name), run.has_step(STRIP_REFLECTION.name));
+    let wishes = Wishes { pdb, strip_debug, strip_reflection, ..wishes(options) };
+    let reading = run.timed("(read)", || Document::read(input, wishes, options.dialect == Some(Dialect::Llvm37)));
+    let Written { bytes, pdb } = cfg_select! {
+        feature = "llvm14" => { super::llvm_file::optimise(run, input, reading, wishes) }
+        _ => { Err(Error::Unsupported { input: "DXIL or LLVM files", feature: "llvm14" }) }
+    }?;
     Ok((bytes, pdb.map(|(name, bytes)| Pdb { name, bytes })))
 }
 
-/// A module with the file that it came from.
-struct File<'a, 'ctx> {
-    module: InMemory,
-    document: &'a Document<'ctx>,
+pub(super) fn wishes(options: &Options) -> Wishes<'_> {
+    let pdb_name = options.pdb_name.as_ref().map(|name| match name {
+        PdbName::Hash => Naming::Hash,
+        PdbName::Given(name) => Naming::Given(name),
+    });
+    Wishes { as_text: options.text, pdb_name, ..Wishes::default() }
 }
 
-impl Subject for File<'_, '_> {
+/// The last stage of a run. `write` adds to the report's warnings.
+pub(super) fn write<E: ToString>(
+    run: &mut Run,
+    write: impl FnOnce(&mut Vec<String>) -> Result<Written, E>,
+) -> Result<Written, Error> {
+    let mut warnings = Vec::new();
+    let written = run.timed("(write)", || write(&mut warnings)).map_err(Error::output)?;
+    run.report.warnings.append(&mut warnings);
+    Ok(written)
+}
+
+/// A module with the file that it came from.
+pub(super) struct File<'a, S> {
+    module: S,
+    envelope: &'a Envelope<'a>,
+    has_changed: bool,
+}
+
+impl<'a, S: Subject> File<'a, S> {
+    /// Runs the passes, and says whether they changed the module itself.
+    pub(super) fn optimise(run: &mut Run, module: S, envelope: &'a Envelope) -> Result<bool, Error> {
+        let mut file = Self { module, envelope, has_changed: false };
+        run.optimise(&mut file).map(|()| file.has_changed)
+    }
+}
+
+impl<S: Subject> Subject for File<'_, S> {
     const IR: Ir = Ir::Llvm;
 
     fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
-        match self.document.package() {
-            Some(package) if step.name == STRIP_DEBUG.name => Ok(package.has_debug_part()),
-            Some(package) if step.name == STRIP_REFLECTION.name => Ok(package.has_reflection_part()),
-            _ => self.module.apply(step, statistics),
-        }
+        let has_part = match step.name {
+            name if name == STRIP_DEBUG.name => self.envelope.has_debug_part(),
+            name if name == STRIP_REFLECTION.name => self.envelope.has_reflection_part(),
+            _ => None,
+        };
+        has_part.map_or_else(|| self.module.apply(step, statistics).inspect(|changed| self.has_changed |= changed), Ok)
     }
 
     fn verify(&mut self) -> Result<(), String> {
@@ -71,12 +86,4 @@ impl Subject for File<'_, '_> {
     fn instruction_count(&self) -> usize {
         self.module.instruction_count()
     }
-}
-
-/// Verifies a module that a front end has built, and encodes it as bare bitcode, or as text with [`Options::text`].
-///
-/// A DXIL module is written in LLVM 3.7's dialect, which LLVM 14 itself cannot do.
-pub fn write_module(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
-    verify::module(module.into()).map_err(Error::Input)?;
-    dxil::write_module(module, dialect_of(module.into(), options), options.text).map_err(Error::output)
 }

@@ -3,12 +3,13 @@
 #![deny(unsafe_code)]
 
 mod catalogue;
-#[cfg(feature = "llvm14")]
 mod dxil;
 mod error;
 mod format;
 #[cfg(feature = "llvm")]
 mod llvm;
+#[cfg(feature = "llvm14")]
+mod llvm_file;
 mod options;
 mod parse;
 mod pdb;
@@ -17,10 +18,10 @@ mod run;
 mod spirv;
 
 pub use catalogue::{Pass, Rule, passes, rules};
-#[cfg(feature = "llvm14")]
-pub use dxil::write_module;
 pub use error::Error;
 pub use format::{Format, Ir, MAX_INPUT_BYTES};
+#[cfg(feature = "llvm14")]
+pub use llvm_file::write_module;
 pub use options::{Dialect, Options, Target, TargetEnv};
 pub use pdb::{Pdb, PdbName, pdb_names, shader_hash};
 pub use report::{Output, Report, Stage};
@@ -73,20 +74,10 @@ impl Pipeline {
         if pdb.is_some() && input_format != Format::Container {
             return Err(Error::input(format!("the input is {input_format}, and only a DXIL container has a PDB")));
         }
-        let start = || Run::new(&self.steps, options, input_format.ir());
-        let mut run;
+        let mut run = Run::new(&self.steps, options, input_format.ir())?;
         let (bytes, pdb) = match input_format.ir() {
-            Ir::Spirv => {
-                run = start()?;
-                (spirv::optimise(&mut run, &input)?, None)
-            }
-            #[cfg(feature = "llvm14")]
-            Ir::Llvm => {
-                run = start()?;
-                dxil::optimise(&mut run, &input, pdb)?
-            }
-            #[cfg(not(feature = "llvm14"))]
-            Ir::Llvm => return Err(Error::Unsupported { input: "DXIL or LLVM files", feature: "llvm14" }),
+            Ir::Spirv => (spirv::optimise(&mut run, &input)?, None),
+            Ir::Llvm => dxil::optimise(&mut run, &input, pdb)?,
         };
         Ok(Output { bytes, pdb, input_format, report: run.report })
     }

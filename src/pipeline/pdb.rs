@@ -47,17 +47,11 @@ impl FromStr for PdbName {
 /// The file names under which the PDB of a container may be kept: the last component of the name that it stores, then
 /// its hash's name if that is another. Empty if `container` is none, or names no PDB.
 pub fn pdb_names(container: &[u8]) -> Vec<String> {
-    cfg_select! {
-        feature = "llvm14" => { crate::dxil::pdb_file_names(container).unwrap_or_default() }
-        _ => { let _ = container; Vec::new() }
-    }
+    crate::dxil::pdb_file_names(container).unwrap_or_default()
 }
 
 /// The hash of the shader that a container holds or a PDB describes. The two belong together if their hashes are equal.
 /// `None` for any other file.
 pub fn shader_hash(file: &[u8]) -> Option<[u8; 16]> {
-    cfg_select! {
-        feature = "llvm14" => { crate::dxil::shader_hash(file) }
-        _ => { let _ = file; None }
-    }
+    crate::dxil::shader_hash(file)
 }

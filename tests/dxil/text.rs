@@ -116,7 +116,7 @@ fn a_fault_is_placed_in_the_text_as_it_was_given() {
     let broken = DEBUG.replace("!44), !dbg !39", "!44), ?dbg !39");
     assert_refused(broken, &format!("line {line}, column {column}: "));
 
-    assert_refused("\n@\"é\" = global i32 nothing", "line 2, column 19: expected value token");
+    assert_refused("\n@\"é\" = global i32 nothing", "line 2, column 19: expected a value");
     assert_refused("define void @f() {\n  ret void", "line 2, column 11: the text ends early");
     assert_refused("@a = constant [1 x i8] c\"", "line 1, column 25: the text ends inside this string");
     assert_refused("@é = global i32 0", "line 1, column 2: a character outside ASCII");

@@ -12,19 +12,19 @@ pub(super) use write::write;
 
 use super::Error;
 
-pub(super) const MAGIC: &[u8; 4] = b"BC\xc0\xde";
+pub(crate) const MAGIC: &[u8; 4] = b"BC\xc0\xde";
 /// A header that some platforms put before bitcode.
 const WRAPPER_MAGIC: &[u8; 4] = b"\xde\xc0\x17\x0b";
 
 /// Bitcode since LLVM 3.8 starts with a block that names its producer.
-pub(super) fn is_newer(bytes: &[u8]) -> bool {
+pub(crate) fn is_newer(bytes: &[u8]) -> bool {
     const ENTER_IDENTIFICATION: u8 = (13 << 2) | ENTER_BLOCK as u8;
     bytes.starts_with(WRAPPER_MAGIC)
         || bytes.starts_with(MAGIC) && bytes.get(MAGIC.len()) == Some(&ENTER_IDENTIFICATION)
 }
 
 /// Checks that the blocks and records of newer bitcode are whole. LLVM's reader would not say where they are not.
-pub(super) fn check_layout(bytes: &[u8]) -> Result<(), Error> {
+pub(crate) fn check_layout(bytes: &[u8]) -> Result<(), Error> {
     if bytes.starts_with(WRAPPER_MAGIC) {
         return Ok(());
     }

@@ -5,15 +5,12 @@ use std::mem::discriminant;
 
 use super::program::Program;
 use super::{
-    Code, Container, Cursor, DEBUG_PROGRAM, FEATURES, PIPELINE_STATE, PROGRAM, RUNTIME_DATA, debug_name, hash,
+    Container, Cursor, DEBUG_PROGRAM, FEATURES, PIPELINE_STATE, PROGRAM, RUNTIME_DATA, SIGNATURES, debug_name, hash,
     part_error, psv, rdat, string_at, words,
 };
 use crate::dxil::Error;
 use crate::dxil::model::{ConstantKind, Function, Instruction, Module, Operation, Value};
 use crate::dxil::shader::{Shader, flags};
-
-/// In the order of an entry point's signatures.
-const SIGNATURES: [&Code; 3] = [b"ISG1", b"OSG1", b"PSG1"];
 
 pub(super) fn check(container: &Container, shipped: &Module, debug: Option<&Module>) -> Result<(), Error> {
     let program = container.program(PROGRAM)?.expect("the module came from it");
@@ -44,8 +41,8 @@ pub(super) fn check_debug_module(
 }
 
 fn header(program: &Program, shader: Shader) -> Result<(), String> {
-    let version = u64::from(shader.stage) << 16 | shader.model.0 << 4 | shader.model.1;
-    if u64::from(program.version) != version {
+    let version = Program::header_of(shader).version;
+    if program.version != version {
         return Err(format!(
             "its header gives stage and shader model as {:#x}, but its module as {version:#x}",
             program.version
@@ -72,11 +69,12 @@ fn signature(part: &[u8], shader: Shader, index: usize) -> Result<(), String> {
     let mut listed = BTreeSet::new();
     for row in Cursor(part.get(start..).unwrap_or_default()).take(count, ROW_BYTES, "its rows")?.chunks(ROW_BYTES) {
         let fields: Vec<_> = words(row).collect();
-        listed.insert((string_at(part, fields[1])?.to_ascii_uppercase(), u64::from(fields[2])));
+        listed.insert((string_at(part, fields[1])?.to_ascii_uppercase(), fields[2]));
     }
+    let elements = shader.entries().next().map(|entry| entry.signature(index)).unwrap_or_default();
     let declared = |only_placed: bool| -> BTreeSet<_> {
-        let rows = shader.semantics(index).into_iter().filter(|&(.., is_placed)| is_placed || !only_placed);
-        rows.map(|(name, index, _)| (name.to_ascii_uppercase(), index)).collect()
+        let elements = elements.iter().filter(|element| element.place.is_some() || !only_placed);
+        elements.flat_map(|it| it.indices.iter().map(|&index| (it.name.to_ascii_uppercase(), index))).collect()
     };
     match listed.difference(&declared(false)).chain(declared(true).difference(&listed)).next() {
         Some((name, index)) => {
@@ -91,14 +89,21 @@ fn same_program(program: &Program, shipped: &Module, copy: &Program, debug: &Mod
     if (program.version, program.dxil_version) != (copy.version, copy.dxil_version) {
         return Err("its header gives another stage or version than that of part DXIL".into());
     }
-    let (mut ours, mut theirs) = (bodies(shipped), bodies(debug));
+    match first_difference(shipped, debug) {
+        Some(function) => {
+            Err(format!("its code for @{} is not that of part DXIL", function.symbol.name.escape_ascii()))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The first function whose code is not the same in both. Types, aggregates and debug information are not compared.
+pub(super) fn first_difference<'a>(one: &'a Module, other: &'a Module) -> Option<&'a Function> {
+    let (mut ours, mut theirs) = (bodies(one), bodies(other));
     loop {
         match (ours.next(), theirs.next()) {
-            (None, None) => return Ok(()),
-            (Some(a), Some(b)) if a.symbol.name == b.symbol.name && code(shipped, a).eq(code(debug, b)) => {}
-            (Some(function), _) | (_, Some(function)) => {
-                return Err(format!("its code for @{} is not that of part DXIL", function.symbol.name.escape_ascii()));
-            }
+            (Some(a), Some(b)) if a.symbol.name == b.symbol.name && code(one, a).eq(code(other, b)) => {}
+            (a, b) => return a.or(b),
         }
     }
 }

@@ -34,7 +34,7 @@ impl DebugOutput<'_> {
         let digest = hash::digest(new)?;
         let has_changed = self.old.part(PROGRAM) != new.part(PROGRAM);
         let embedded = self.name.and_then(|_| Pdb::of_embedded(new));
-        let Some(pdb) = self.pdb.filter(|pdb| pdb.module.is_some() || !has_changed).or(embedded.as_ref()) else {
+        let Some(pdb) = self.pdb.filter(|pdb| !pdb.is_slim() || !has_changed).or(embedded.as_ref()) else {
             self.go_without(new, has_changed, warnings)?;
             return Ok(None);
         };

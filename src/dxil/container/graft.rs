@@ -9,25 +9,19 @@ use crate::dxil::model::{
     ConstantKind, Fields, Function, Metadata, MetadataId, Module, Name, Operation, Reachable, Struct, Type, TypeId,
     Value,
 };
-use crate::dxil::orphans::{Symbols, is_in_code};
-use crate::dxil::{Error, lower, shader};
-use crate::llvm::ir;
+use crate::dxil::shader;
 
-pub(super) fn shipped_module(optimised: ir::Module, orphans: &Symbols, old: &Module) -> Result<Module, Error> {
+pub(super) fn shipped_module(mut new: Module, old: &Module) -> Module {
+    new.strip_debug_information();
     let shipped: FxHashSet<_> = old.symbols().map(|symbol| &symbol.name[..]).collect();
-    let is_for_debugging = |symbol: &ir::Value| {
-        symbol.name().starts_with(b"llvm.dbg.") || !shipped.contains(symbol.name()) && !is_in_code(*symbol, orphans)
-    };
-    let symbols = optimised.globals().map(ir::Value::from).chain(optimised.functions().map(ir::Value::from));
-    let mut new =
-        lower::lower_code(optimised, &symbols.filter(is_for_debugging).chain(orphans.iter().copied()).collect())?;
+    new.remove_symbols(&new.unused_among(|_, symbol| !shipped.contains(&symbol.name[..])));
     if !old.functions.iter().any(has_local_names) {
         new.functions.iter_mut().for_each(drop_local_names);
     }
     new.named_metadata = Graft::new(old, &mut new).named_metadata();
     shader::drop_stale_annotations(&mut new);
     shader::separate_unused_resources(&mut new);
-    Ok(new)
+    new
 }
 
 /// A PDB's module differs from the embedded one: it has the root signature and the subobjects, and may lack the sources.

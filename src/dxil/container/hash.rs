@@ -34,6 +34,11 @@ pub(super) fn spelt(digest: &[u8]) -> String {
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// For a container that is made anew.
+pub(super) fn part_for(bitcode: &[u8]) -> Vec<u8> {
+    [&0_u32.to_le_bytes()[..], &Md5::digest(bitcode)].concat()
+}
+
 fn bitcode<'a>(container: &'a Container, code: &Code) -> Result<Option<&'a [u8]>, Error> {
     Ok(container.program(code)?.map(|program| program.bitcode))
 }

@@ -1,6 +1,7 @@
 //! The DXBC container: a header, a digest, and parts with four-character codes.
 
 mod agreement;
+mod assemble;
 mod debug_name;
 mod debug_output;
 mod digest;
@@ -14,6 +15,7 @@ mod psv;
 mod rdat;
 
 use super::Error;
+pub(super) use assemble::assemble;
 pub(crate) use debug_name::pdb_file_names;
 pub(crate) use debug_output::Naming;
 pub(super) use package::Package;
@@ -45,6 +47,10 @@ const PIPELINE_STATE: &Code = b"PSV0";
 const PRIVATE: &Code = b"PRIV";
 const REFLECTION: &Code = b"STAT";
 const RUNTIME_DATA: &Code = b"RDAT";
+
+const ROOT_SIGNATURE: &Code = b"RTS0";
+/// In the order of an entry point's signatures.
+const SIGNATURES: [&Code; 3] = [b"ISG1", b"OSG1", b"PSG1"];
 
 #[derive(Clone)]
 struct Container {
@@ -101,7 +107,8 @@ fn header_error(offset: usize, cause: impl ToString) -> Error {
 /// Whether the file is a whole container with a root signature and no shader, as `dxc -T rootsig_1_1` writes it.
 pub(crate) fn is_root_signature(bytes: &[u8]) -> bool {
     let has_no_code = |container: Container| {
-        container.part(b"RTS0").is_some() && [PROGRAM, b"SHDR", b"SHEX"].iter().all(|it| container.part(it).is_none())
+        container.part(ROOT_SIGNATURE).is_some()
+            && [PROGRAM, b"SHDR", b"SHEX"].iter().all(|it| container.part(it).is_none())
     };
     bytes.starts_with(MAGIC) && Container::read_layout(bytes).is_ok_and(has_no_code) && Container::read(bytes).is_ok()
 }
@@ -161,7 +168,9 @@ impl Container {
             offset += PART_HEADER_BYTES + content.len();
         }
         for (code, content) in &self.parts {
-            bytes.extend([code, &(content.len() as u32).to_le_bytes(), &content[..]].concat());
+            [code, &(content.len() as u32).to_le_bytes(), &content[..]]
+                .iter()
+                .for_each(|it| bytes.extend_from_slice(it));
         }
         bytes[SIZE_AT..COUNT_AT].copy_from_slice(&(offset as u32).to_le_bytes());
         let digest = self.bypass.unwrap_or_else(|| digest::of(&bytes[DIGEST.end..]));

@@ -7,14 +7,15 @@ use super::{
     hash, part_error, psv, rdat,
 };
 use crate::dxil::model::Module;
-use crate::dxil::orphans::Symbols;
 use crate::dxil::shader::{self, ConstantUse, Needs, Shader, flags};
-use crate::dxil::{Error, bitcode, lower};
-use crate::llvm::ir;
+use crate::dxil::{Error, bitcode, verify};
 
-/// What is asked of a container beside its new code.
+/// What is asked of a file beside its new code. All but the first two are for a container.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Wishes<'a> {
+    pub(crate) as_text: bool,
+    /// Puts a bare module in a container.
+    pub(crate) as_container: bool,
     /// The PDB of the old code.
     pub(crate) pdb: Option<&'a [u8]>,
     pub(crate) pdb_name: Option<Naming<'a>>,
@@ -28,14 +29,20 @@ pub(crate) struct Written {
     pub(crate) pdb: Option<(String, Vec<u8>)>,
 }
 
-pub(crate) struct Package {
+pub(in crate::dxil) struct Package {
     container: Container,
-    /// What a driver loads.
-    shipped: Module,
-    /// The same code with its debug information.
-    embedded: Option<Module>,
     pdb: Option<Pdb>,
     has_private_pdb: bool,
+    source: Source,
+    /// What the old code of a finished shader read of its constant buffers.
+    constants: ConstantUse,
+}
+
+/// Which module is optimised: one with debug information, if there is one. The others are made anew from it.
+enum Source {
+    Shipped,
+    Embedded { shipped: Module, in_pdb: Option<Module> },
+    Pdb { shipped: Module },
 }
 
 /// The same new code, for each place that holds it.
@@ -46,7 +53,8 @@ struct Modules {
 }
 
 impl Package {
-    pub(in crate::dxil) fn read(bytes: &[u8], pdb: Option<&[u8]>) -> Result<Self, Error> {
+    /// With the module to optimise.
+    pub(in crate::dxil) fn read(bytes: &[u8], wishes: Wishes) -> Result<(Self, Module), Error> {
         let container = Container::read(bytes)?;
         let Some(shipped) = container.module(PROGRAM)? else {
             let is_older = [b"SHDR", b"SHEX"].iter().any(|code| container.part(code).is_some());
@@ -61,43 +69,36 @@ impl Package {
         };
         let embedded = container.module(DEBUG_PROGRAM)?;
         agreement::check(&container, &shipped, embedded.as_ref())?;
-        let given = pdb.map(|bytes| Pdb::read(bytes, &container, &shipped)).transpose()?;
+        let given = wishes.pdb.map(|bytes| Pdb::read(bytes, &container, &shipped)).transpose()?;
         // Whatever else PRIV holds is its owner's business.
         let private = container.part(PRIVATE).and_then(|bytes| Pdb::read(bytes, &container, &shipped).ok());
-        Ok(Self { container, shipped, embedded, has_private_pdb: private.is_some(), pdb: given.or(private) })
-    }
-
-    /// Leaves the shipped module as the only one.
-    pub(in crate::dxil) fn forget_debug_modules(&mut self) {
-        (self.embedded, self.pdb) = (None, None);
+        let (has_private_pdb, constants) = (private.is_some(), ConstantUse::new(&shipped));
+        let (pdb, in_pdb) = given.or(private).unzip();
+        let (module, source) = match (embedded, in_pdb.flatten()) {
+            _ if wishes.as_text && wishes.strip_debug => (shipped, Source::Shipped),
+            (Some(embedded), in_pdb) => (embedded, Source::Embedded { shipped, in_pdb }),
+            (None, Some(in_pdb)) => (in_pdb, Source::Pdb { shipped }),
+            (None, None) => (shipped, Source::Shipped),
+        };
+        Ok((Self { container, pdb, has_private_pdb, source, constants }, module))
     }
 
     /// Whether the container has the part that `strip_debug` removes.
-    pub(crate) fn has_debug_part(&self) -> bool {
+    pub(in crate::dxil) fn has_debug_part(&self) -> bool {
         self.container.part(DEBUG_PROGRAM).is_some()
     }
 
     /// Whether it has the part that `strip_reflection` removes.
-    pub(crate) fn has_reflection_part(&self) -> bool {
+    pub(in crate::dxil) fn has_reflection_part(&self) -> bool {
         self.container.part(REFLECTION).is_some()
     }
 
-    fn module_in_pdb(&self) -> Option<&Module> {
-        self.pdb.as_ref()?.module.as_ref()
-    }
-
-    /// The module to optimise: one with debug information, if there is one.
-    pub(in crate::dxil) fn source(&self) -> &Module {
-        self.embedded.as_ref().or(self.module_in_pdb()).unwrap_or(&self.shipped)
-    }
-
-    /// Names the part that `source` came from.
-    pub(in crate::dxil) fn blame_source(&self, error: Error) -> Error {
-        match (&self.embedded, self.module_in_pdb()) {
-            (Some(_), _) => part_error(DEBUG_PROGRAM, error),
-            (None, Some(_)) => part_error(DEBUG_PROGRAM, error).in_pdb(),
-            (None, None) => part_error(PROGRAM, error),
-        }
+    /// What the shipped module needs. `source` is the module to optimise, as it was read.
+    pub(in crate::dxil) fn old_needs(&self, source: &Module) -> Option<Needs> {
+        self.needs(match &self.source {
+            Source::Shipped => source,
+            Source::Embedded { shipped, .. } | Source::Pdb { shipped } => shipped,
+        })
     }
 
     /// What a module of this container needs.
@@ -105,19 +106,20 @@ impl Package {
         Needs::of(module, self.container.part(RUNTIME_DATA).is_some_and(rdat::has_tier_1_1_subobjects))
     }
 
-    /// The signed container for `optimised`, which was made from `source`.
+    /// The signed container. Without an `optimised` module the code keeps its bytes, and so its hash and its PDB.
+    /// `before` is what `old_needs` gave.
     pub(in crate::dxil) fn write(
-        &self,
-        optimised: ir::Module,
-        orphans: &Symbols,
+        mut self,
+        optimised: Option<Module>,
+        before: Option<&Needs>,
         wishes: Wishes,
         warnings: &mut Vec<String>,
     ) -> Result<Written, Error> {
         let mut container = self.container.clone();
         container.parts.retain(|(code, _)| !(wishes.strip_reflection && code == REFLECTION));
-        let mut modules = self.changed_modules(optimised, orphans)?;
+        let mut modules = optimised.map(|module| self.changed_modules(module)).transpose()?.flatten();
         if let Some(modules) = &mut modules {
-            self.replace_code(&mut container, modules, warnings)?;
+            self.replace_code(&mut container, modules, before, warnings)?;
         }
         hash::update(&self.container, &mut container, warnings)?;
         let debug_output = DebugOutput {
@@ -133,44 +135,44 @@ impl Package {
         Ok(Written { bytes: container.write(), pdb })
     }
 
-    /// `None` if the code is the old one. Keeping its bytes keeps its hash, and so the link to its PDB.
-    fn changed_modules(&self, optimised: ir::Module, orphans: &Symbols) -> Result<Option<Modules>, Error> {
-        let source = lower::lower(optimised, orphans)?;
-        if bitcode::write(&source) == bitcode::write(self.source()) {
-            return Ok(None);
-        }
-        let (embedded, in_pdb) = match (&self.embedded, self.module_in_pdb()) {
-            (None, None) => return Ok(Some(Modules { shipped: source, embedded: None, in_pdb: None })),
-            (None, Some(_)) => (None, Some(source)),
-            (Some(_), old) => {
-                let in_pdb = old.map(|old| graft::module_for_pdb(source.clone(), old));
-                (Some(source), in_pdb)
+    /// `None` if nothing has changed but what only a debug module holds.
+    fn changed_modules(&self, optimised: Module) -> Result<Option<Modules>, Error> {
+        let (old, embedded, in_pdb) = match &self.source {
+            Source::Shipped => return Ok(Some(Modules { shipped: optimised, embedded: None, in_pdb: None })),
+            Source::Pdb { shipped } => (shipped, None, Some(optimised.clone())),
+            Source::Embedded { shipped, in_pdb } => {
+                let in_pdb = in_pdb.as_ref().map(|old| graft::module_for_pdb(optimised.clone(), old));
+                (shipped, Some(optimised.clone()), in_pdb)
             }
         };
-        let shipped = graft::shipped_module(optimised, orphans, &self.shipped)?;
-        let has_changed = bitcode::write(&shipped) != bitcode::write(&self.shipped);
+        let shipped = graft::shipped_module(optimised, old);
+        verify(&shipped).map_err(|error| part_error(PROGRAM, format!("it does not fit its debug module: {error}")))?;
+        // The quick comparison nearly always settles it.
+        let has_changed =
+            agreement::first_difference(&shipped, old).is_some() || bitcode::write(&shipped) != bitcode::write(old);
         Ok(has_changed.then_some(Modules { shipped, embedded, in_pdb }))
     }
 
     fn replace_code(
-        &self,
+        &mut self,
         container: &mut Container,
         new: &mut Modules,
+        before: Option<&Needs>,
         warnings: &mut Vec<String>,
     ) -> Result<(), Error> {
         let mut reflection = reflection_module(container, warnings);
-        if let (Some(before), Some(after)) = (self.needs(&self.shipped), self.needs(&new.shipped)) {
+        if let (Some(before), Some(after)) = (before, self.needs(&new.shipped)) {
             reflection.iter_mut().for_each(|module| shader::update_counters(module, &new.shipped));
-            let constants = ConstantUse::new(&self.shipped, &new.shipped);
+            self.constants.follow(&new.shipped);
             let copies = [&mut new.embedded, &mut new.in_pdb, &mut reflection].into_iter().flatten();
             for module in copies.chain([&mut new.shipped]) {
-                shader::update_flags(module, &before, &after);
-                constants.update_marks(module);
+                shader::update_flags(module, before, &after);
+                self.constants.update_marks(module);
             }
             let shader = Shader::of(&new.shipped).expect("it has needs");
             container.edit(FEATURES, |_| Ok(flags::features(shader.declared_flags()).to_le_bytes().into()))?;
             container.edit(PIPELINE_STATE, |part| psv::updated(part, shader, &after))?;
-            container.edit(RUNTIME_DATA, |part| rdat::updated(part, &before, &after))?;
+            container.edit(RUNTIME_DATA, |part| rdat::updated(part, before, &after))?;
         }
         let modules =
             [(PROGRAM, Some(&new.shipped)), (DEBUG_PROGRAM, new.embedded.as_ref()), (REFLECTION, reflection.as_ref())];

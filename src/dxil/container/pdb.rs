@@ -13,8 +13,6 @@ const VERSION: u32 = 2000_04_04;
 pub(super) struct Pdb {
     streams: Vec<Vec<u8>>,
     container: Container,
-    /// `None` in a slim PDB, which holds only the sources and the options to compile them with.
-    pub(super) module: Option<Module>,
 }
 
 fn read_streams(bytes: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
@@ -37,8 +35,8 @@ pub(crate) fn shader_hash(file: &[u8]) -> Option<[u8; 16]> {
 }
 
 impl Pdb {
-    /// Reads the PDB of `shader`, whose module is `shipped`.
-    pub(super) fn read(bytes: &[u8], shader: &Container, shipped: &Module) -> Result<Self, Error> {
+    /// Reads the PDB of `shader`, whose module is `shipped`, with the debug module that it holds.
+    pub(super) fn read(bytes: &[u8], shader: &Container, shipped: &Module) -> Result<(Self, Option<Module>), Error> {
         let streams = read_streams(bytes)?;
         let stated = &streams[IDENTITY_STREAM][IDENTIFIER];
         if let Some(digest) = hash::stated_digest(shader).filter(|&digest| digest != stated) {
@@ -54,7 +52,12 @@ impl Pdb {
             Ok((container, module))
         };
         let (container, module) = decode().map_err(Error::in_pdb)?;
-        Ok(Self { streams, container, module })
+        Ok((Self { streams, container }, module))
+    }
+
+    /// Whether it holds only the sources and the options to compile them with.
+    pub(super) fn is_slim(&self) -> bool {
+        self.container.part(DEBUG_PROGRAM).is_none()
     }
 
     /// A PDB that holds just the debug module which `shader` embeds.
@@ -65,7 +68,7 @@ impl Pdb {
         let mut streams = vec![Vec::new(); CONTAINER_STREAM + 1];
         // An empty table of named streams ends it: no names, no entries, and a capacity of one.
         streams[IDENTITY_STREAM] = bytes_of(&[VERSION, 0, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0]);
-        Some(Self { streams, container, module: None })
+        Some(Self { streams, container })
     }
 
     /// The file for `shader`, whose hash is `digest`. `module` takes the place of the debug module.

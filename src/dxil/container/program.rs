@@ -2,13 +2,15 @@
 
 use super::{Code, Container, part_error, word_at};
 use crate::dxil::model::Module;
-use crate::dxil::{Error, bitcode};
+use crate::dxil::shader::Shader;
+use crate::dxil::{Error, bitcode, verify};
 
 const HEADER_BYTES: usize = 24;
 /// The bitcode's offset counts from the inner header, which starts with this word.
 const INNER_MAGIC: &[u8; 4] = b"DXIL";
 const INNER_AT: usize = 8;
 
+#[derive(Clone, Copy)]
 pub(super) struct Program<'a> {
     /// The kind of shader and the shader model.
     pub(super) version: u32,
@@ -32,6 +34,13 @@ impl<'a> Program<'a> {
             part_error(code, format!("its {length} bytes of bitcode at offset {offset} run past its end"))
         })?;
         Ok(Self { version: field(0)?, dxil_version: field(3)?, bitcode })
+    }
+
+    /// Without bitcode.
+    pub(super) fn header_of(shader: Shader) -> Self {
+        let [major, minor] = shader.module.words_of(shader.module.named("dx.version").first().copied());
+        let version = shader.stage << 16 | (shader.model.0 << 4 | shader.model.1) as u32;
+        Self { version, dxil_version: major << 8 | minor, bitcode: &[] }
     }
 
     /// Whether no runtime has been released for the shader model. Minor version 15 marks a library for offline linking.
@@ -61,9 +70,12 @@ impl Container {
         self.part(code).map(|part| Program::read(code, part)).transpose()
     }
 
+    /// Decoded and verified.
     pub(super) fn module(&self, code: &Code) -> Result<Option<Module>, Error> {
-        let decode = |program: Program| bitcode::read(program.bitcode).map_err(|error| part_error(code, error));
-        self.program(code)?.map(decode).transpose()
+        let Some(program) = self.program(code)? else { return Ok(None) };
+        let module = bitcode::read(program.bitcode).map_err(|error| part_error(code, error))?;
+        verify(&module).map_err(|error| part_error(code, error))?;
+        Ok(Some(module))
     }
 
     pub(super) fn replace_module(&mut self, code: &Code, module: &Module) -> Result<(), Error> {

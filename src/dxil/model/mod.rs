@@ -5,6 +5,7 @@
 pub(crate) mod debug;
 pub(crate) mod keywords;
 mod removal;
+mod strip;
 mod tuples;
 mod walk;
 
@@ -343,6 +344,11 @@ index_by! {
 }
 
 impl Module {
+    /// Whether the triple or the metadata says so. opt-14 replaces the triple, so that alone is not enough.
+    pub(crate) fn is_dxil(&self) -> bool {
+        self.triple.starts_with(b"dxil") || self.named_metadata.iter().any(|(name, _)| name.starts_with(b"dx."))
+    }
+
     pub(crate) fn add_type(&mut self, ty: Type) -> TypeId {
         TypeId(self.types.intern(ty))
     }

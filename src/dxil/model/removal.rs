@@ -1,9 +1,44 @@
-//! Deletes globals and functions.
+//! Finds the globals and functions that nothing uses, and deletes them.
 
 use super::debug::reference;
-use super::{Constant, ConstantKind, Metadata, Module, Value};
+use super::{Constant, ConstantKind, Metadata, Module, Symbol, Value};
 
 impl Module {
+    /// The `candidates` to which no code or initialiser of another symbol leads. Metadata does not count.
+    pub(crate) fn unused_among(&self, candidates: impl Fn(Value, &Symbol) -> bool) -> Vec<Value> {
+        let globals = (0..self.globals.len() as u32).map(Value::Global);
+        let values = globals.chain((0..).map(Value::Function)).zip(self.symbols());
+        let (mut unused, mut pending) = (Vec::new(), Vec::new());
+        values
+            .for_each(|(value, symbol)| if candidates(value, symbol) { &mut unused } else { &mut pending }.push(value));
+
+        let (first_function, first_constant) = (self.globals.len(), self.globals.len() + self.functions.len());
+        let slot = |value| match value {
+            Value::Global(index) => Some(index as usize),
+            Value::Function(index) => Some(first_function + index as usize),
+            Value::Constant(id) => Some(first_constant + id.index()),
+            _ => None,
+        };
+        let mut seen = vec![false; first_constant + self.constants.len()];
+        pending.iter().filter_map(|&value| slot(value)).for_each(|slot| seen[slot] = true);
+        while let Some(user) = pending.pop().filter(|_| !unused.is_empty()) {
+            let visit = |&value: &Value| {
+                if slot(value).is_some_and(|slot| !std::mem::replace(&mut seen[slot], true)) {
+                    pending.push(value);
+                }
+            };
+            match user {
+                Value::Global(index) => self.globals[index as usize].initializer.iter().for_each(visit),
+                Value::Function(index) => {
+                    self.functions[index as usize].instructions().flat_map(|it| &it.operands).for_each(visit);
+                }
+                _ => self.constant_parts(user).iter().for_each(visit),
+            }
+        }
+        unused.retain(|&value| slot(value).is_some_and(|slot| !seen[slot]));
+        unused
+    }
+
     /// Deletes these globals and functions, which no code or initialiser that stays may use. A debug node that named
     /// one gets null there, and other metadata gets undef. Symbols and constants have new numbers afterwards.
     pub(crate) fn remove_symbols(&mut self, doomed: &[Value]) {

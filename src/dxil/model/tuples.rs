@@ -35,6 +35,25 @@ impl Module {
         (1..self.operands(list).len()).step_by(2).find(|index| self.int_at(list, index - 1) == Some(tag))
     }
 
+    pub(crate) fn tagged_node(&self, list: Option<MetadataId>, tag: u64) -> Option<MetadataId> {
+        self.node_at(list, self.tagged_index(list, tag)?)
+    }
+
+    pub(crate) fn tagged_int(&self, list: Option<MetadataId>, tag: u64) -> Option<u64> {
+        self.int_at(list, self.tagged_index(list, tag)?)
+    }
+
+    /// The first operands, with zero for each that is no number.
+    pub(crate) fn words_of<const N: usize>(&self, node: Option<MetadataId>) -> [u32; N] {
+        std::array::from_fn(|index| self.int_at(node, index).unwrap_or(0) as u32)
+    }
+
+    /// The elements of the array that is a node's first operand. Like DXC, it takes `zeroinitializer` to have none.
+    pub(crate) fn numbers_in(&self, node: Option<MetadataId>) -> impl Iterator<Item = u64> {
+        let parts = self.value_at(node, 0).map_or(&[][..], |array| self.constant_parts(array));
+        parts.iter().map(|&part| self.bits(part).unwrap_or(0))
+    }
+
     pub(crate) fn add_int_metadata(&mut self, width: u32, bits: u64) -> MetadataId {
         let value = self.add_int(width, bits);
         let known = self.metadata.iter().position(|known| matches!(known, Metadata::Value(it) if *it == value));

@@ -7,6 +7,7 @@ use std::mem::discriminant;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::code::{Call, Definitions, LONGEST_CHAIN};
+use super::resources::kind;
 use super::{CONSTANT_BUFFERS, SRVS, Shader, flags};
 use crate::dxil::model::{Instruction, Local, MetadataId, Module, Operation, Value};
 use crate::dxil::op::DxOp;
@@ -15,7 +16,6 @@ use crate::dxil::opcode::Opcode;
 /// For a `cbuffer` and a `tbuffer`. Each takes a handle and the number of a row.
 const ROW_LOADS: [DxOp; 2] = [DxOp::CBufferLoadLegacy, DxOp::BufferLoad];
 const ROW_BYTES: u64 = 16;
-const TEXTURE_BUFFER_KIND: u64 = 15;
 
 /// A list of `dx.resources`, and a place in it.
 pub(super) type Buffer = (usize, usize);
@@ -43,7 +43,8 @@ pub(super) struct Indexed {
 
 pub(super) fn buffers(shader: Shader<'_>) -> impl Iterator<Item = (Buffer, Option<MetadataId>)> {
     let list = move |class| shader.resources_of(class).iter().enumerate().map(move |(at, &node)| ((class, at), node));
-    let textures = list(SRVS).filter(move |&(_, node)| shader.module.int_at(node, 6) == Some(TEXTURE_BUFFER_KIND));
+    let textures =
+        list(SRVS).filter(move |&(_, node)| shader.module.int_at(node, 6) == Some(kind::TEXTURE_BUFFER.into()));
     list(CONSTANT_BUFFERS).chain(textures)
 }
 

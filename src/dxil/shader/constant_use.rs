@@ -30,14 +30,20 @@ struct Member {
 }
 
 impl ConstantUse {
-    pub(in crate::dxil) fn new(old: &Module, new: &Module) -> Self {
-        Self { before: constant_reads::of_module(old), after: constant_reads::of_module(new) }
+    /// For the code as it was compiled.
+    pub(in crate::dxil) fn new(old: &Module) -> Self {
+        Self { before: constant_reads::of_module(old), after: FxHashMap::default() }
+    }
+
+    /// Looks at the new code. That must come before any marks are updated.
+    pub(in crate::dxil) fn follow(&mut self, new: &Module) {
+        self.after = constant_reads::of_module(new);
     }
 
     /// `module` is any copy of the shader's metadata.
     pub(in crate::dxil) fn update_marks(&self, module: &mut Module) {
         // Validators before 1.5 know no marks, and DXC keeps them out of what such a validator might see.
-        let has_marks = |shader: &Shader| shader.model >= (6, 5) || shader.validator.0 == u64::MAX;
+        let has_marks = |shader: &Shader| shader.model >= (6, 5) || shader.is_unvalidated();
         let Some(shader) = Shader::of(module).filter(has_marks) else { return };
         let mut lists = module.named("dx.typeAnnotations").iter().copied();
         let Some(list) = lists.find(|&list| module.int_at(Some(list), 0) == Some(STRUCTS_TAG)) else { return };

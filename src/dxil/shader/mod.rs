@@ -7,13 +7,18 @@ mod code;
 mod constant_reads;
 mod constant_use;
 mod counters;
+mod elements;
+mod entry;
 mod needs;
+pub(super) mod resources;
 mod sizes;
 mod stand_ins;
-mod view_id;
+pub(super) mod view_id;
 
 pub(super) use constant_use::ConstantUse;
 pub(super) use counters::update_counters;
+pub(super) use elements::{Element, INPUTS, OUTPUTS, PATCH};
+pub(super) use entry::{Entry, tag};
 pub(super) use needs::{FunctionNeeds, Needs};
 pub(super) use stand_ins::separate_unused_resources;
 
@@ -29,16 +34,13 @@ const UAVS: usize = 1;
 const CONSTANT_BUFFERS: usize = 2;
 const SAMPLERS: usize = 3;
 
-// The operands of an entry point, and the tags among its properties.
-const SIGNATURES: usize = 2;
-const PROPERTIES: usize = 4;
-const FLAGS_TAG: u64 = 0;
-const STAGE_TAG: u64 = 8;
+/// Version 0.0 means that no validator will see the module, and DXC then follows its newest rules.
+const NO_VALIDATOR: Version = (u64::MAX, 0);
 
 /// A view of the metadata. What is missing or malformed reads as absent: judging it is the validator's job.
 #[derive(Clone, Copy)]
 pub(super) struct Shader<'a> {
-    module: &'a Module,
+    pub(super) module: &'a Module,
     pub(super) stage: u32,
     pub(super) model: Version,
     pub(super) validator: Version,
@@ -62,55 +64,22 @@ impl<'a> Shader<'a> {
             b"as" => stage::AMPLIFICATION,
             _ => return None,
         };
-        // Version 0.0 means that no validator will see the module, and DXC then follows its newest rules.
         let validator =
-            version(first("dx.valver"), 0).map_or((1, 0), |it| if it == (0, 0) { (u64::MAX, 0) } else { it });
+            version(first("dx.valver"), 0).map_or((1, 0), |it| if it == (0, 0) { NO_VALIDATOR } else { it });
         Some(Self { module, stage, model: version(model, 1)?, validator })
     }
 
+    pub(super) fn is_unvalidated(self) -> bool {
+        self.validator == NO_VALIDATOR
+    }
+
     /// In a library, the first stands for the whole module and has no function.
-    fn entry_points(self) -> &'a [MetadataId] {
-        self.module.named("dx.entryPoints")
-    }
-
-    /// The index of a property's value in the entry point's list.
-    fn property_index(self, entry: MetadataId, tag: u64) -> Option<usize> {
-        self.module.tagged_index(self.module.node_at(Some(entry), PROPERTIES), tag)
-    }
-
-    fn property(self, entry: MetadataId, tag: u64) -> Option<MetadataId> {
-        self.module.node_at(self.module.node_at(Some(entry), PROPERTIES), self.property_index(entry, tag)?)
-    }
-
-    fn int_property(self, entry: MetadataId, tag: u64) -> Option<u64> {
-        self.module.int_at(self.module.node_at(Some(entry), PROPERTIES), self.property_index(entry, tag)?)
-    }
-
-    fn stage_of(self, entry: MetadataId) -> u32 {
-        self.int_property(entry, STAGE_TAG).map_or(self.stage, |stage| stage.min(stage::NODE.into()) as u32)
+    pub(super) fn entries(self) -> impl Iterator<Item = Entry<'a>> {
+        self.module.named("dx.entryPoints").iter().map(move |&node| Entry { shader: self, node })
     }
 
     pub(super) fn declared_flags(self) -> u64 {
-        self.entry_points().first().and_then(|&entry| self.int_property(entry, FLAGS_TAG)).unwrap_or(0)
-    }
-
-    /// The elements of the input, the output and the patch or primitive signature, by that index.
-    fn elements(self, entry: MetadataId, signature: usize) -> impl Iterator<Item = Option<MetadataId>> {
-        let module = self.module;
-        module.operands(module.node_at(module.node_at(Some(entry), SIGNATURES), signature)).iter().copied()
-    }
-
-    /// Each row of one of the shader's signatures: its semantic's name and index, and whether it has a register.
-    pub(super) fn semantics(self, signature: usize) -> Vec<(&'a [u8], u64, bool)> {
-        let module = self.module;
-        let elements = self.entry_points().iter().take(1).flat_map(|&entry| self.elements(entry, signature));
-        let rows = |element| {
-            let (name, indices) = (module.string_at(element, 1).unwrap_or_default(), module.node_at(element, 4));
-            let is_placed = module.int_at(element, 8).is_some_and(|row| row != u64::from(u32::MAX));
-            (0..module.operands(indices).len())
-                .filter_map(move |row| Some((name, module.int_at(indices, row)?, is_placed)))
-        };
-        elements.flat_map(rows).collect()
+        self.entries().next().and_then(|entry| entry.int_property(tag::FLAGS)).unwrap_or(0)
     }
 
     fn resources_of(self, class: usize) -> &'a [Option<MetadataId>] {
@@ -119,7 +88,7 @@ impl<'a> Shader<'a> {
 
     /// In the order of the container's tables.
     fn resources(self) -> impl Iterator<Item = Option<MetadataId>> {
-        [CONSTANT_BUFFERS, SAMPLERS, SRVS, UAVS].into_iter().flat_map(move |class| self.resources_of(class)).copied()
+        resources::CLASSES.into_iter().flat_map(move |class| self.resources_of(class)).copied()
     }
 
     /// The register space and the first register of each resource.
@@ -160,16 +129,17 @@ pub(super) fn update_flags(module: &mut Module, before: &Needs, after: &Needs) {
     let Some(shader) = Shader::of(module) else { return };
     let (old, stage) = (shader.declared_flags(), shader.stage);
     let new = flags::follow(old, before.flags, after.flags);
-    let Some(&entry) = shader.entry_points().first().filter(|_| new != old) else { return };
+    let Some(entry) = shader.entries().next().filter(|_| new != old) else { return };
     tracing::debug!("the shader flags change from {old:#x} to {new:#x}");
 
     // The list may be shared with other metadata, so the entry point gets a new one.
-    let index = shader.property_index(entry, FLAGS_TAG);
-    let mut operands = module.operands(module.node_at(Some(entry), PROPERTIES)).to_vec();
-    let property = [module.add_int_metadata(32, FLAGS_TAG), module.add_int_metadata(64, new)].map(Some);
+    let (entry, properties) = (entry.node, entry.properties());
+    let index = module.tagged_index(properties, tag::FLAGS);
+    let mut operands = module.operands(properties).to_vec();
+    let property = [module.add_int_metadata(32, tag::FLAGS), module.add_int_metadata(64, new)].map(Some);
     operands.splice(index.map_or(0..0, |index| index - 1..index + 1), property.into_iter().filter(|_| new != 0));
     let list = (!operands.is_empty()).then(|| module.add_metadata(Metadata::Tuple { distinct: false, operands }));
-    module.set_at(entry, PROPERTIES, list);
+    module.set_at(entry, entry::PROPERTIES, list);
 
     if old & !new & flags::VIEW_ID != 0 {
         view_id::drop_masks(module, stage);

@@ -7,16 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::causes::{self, Demands};
 use super::flags::{self, when};
 use super::sizes::Sizes;
-use super::{Shader, stage};
-use crate::dxil::model::{Function, MetadataId, Module, Name, Value};
+use super::{Entry, INPUTS, OUTPUTS, Shader, stage};
+use crate::dxil::model::{Function, Module, Name, Value};
 use crate::dxil::op::GROUP_SHARED;
 use crate::dxil::op::stages;
-
-// Tags of an entry point's properties, and kinds of semantic.
-const WAVE_SIZE_TAG: u64 = 11;
-const WAVE_SIZE_RANGE_TAG: u64 = 23;
-const BARYCENTRICS_SEMANTIC: u64 = 28;
-const SHADING_RATE_SEMANTIC: u64 = 29;
 
 pub(in crate::dxil) struct Needs {
     /// The shader flags that have their cause in the code.
@@ -146,12 +140,11 @@ impl Uses {
 /// For each function of the module.
 fn demands(shader: Shader, uses: &Uses, everywhere: u64) -> Vec<Demands> {
     let module = shader.module;
-    let entries: FxHashMap<_, _> =
-        shader.entry_points().iter().filter_map(|&entry| Some((module.value_at(Some(entry), 0)?, entry))).collect();
+    let entries: FxHashMap<_, _> = shader.entries().filter_map(|entry| Some((entry.function()?, entry))).collect();
     let entry = |index: usize| entries.get(&Value::Function(index as u32)).copied();
     let own = |(index, function): (usize, &Function)| {
         let mut demands = causes::of_function(shader, function);
-        demands.flags |= everywhere | entry(index).map_or(0, |entry| signature_flags(shader, entry));
+        demands.flags |= everywhere | entry(index).map_or(0, signature_flags);
         demands
     };
     let has_body = |(_, function): &(usize, &Function)| !function.blocks.is_empty();
@@ -170,14 +163,14 @@ fn demands(shader: Shader, uses: &Uses, everywhere: u64) -> Vec<Demands> {
 }
 
 /// The flags that come from a signature, and that the code can cause too or that raise the shader model.
-fn signature_flags(shader: Shader, entry: MetadataId) -> u64 {
-    let has = |signature, kind| shader.elements(entry, signature).any(|it| shader.module.int_at(it, 3) == Some(kind));
-    when(has(0, BARYCENTRICS_SEMANTIC) && shader.validator >= (1, 6), flags::BARYCENTRICS)
-        | when(has(0, SHADING_RATE_SEMANTIC) || has(1, SHADING_RATE_SEMANTIC), flags::SHADING_RATE)
+fn signature_flags(entry: Entry) -> u64 {
+    let has = |signature, name| entry.signature(signature).iter().any(|element| element.system_value() == name);
+    when(has(INPUTS, "SV_Barycentrics") && entry.shader.validator >= (1, 6), flags::BARYCENTRICS)
+        | when(has(INPUTS, "SV_ShadingRate") || has(OUTPUTS, "SV_ShadingRate"), flags::SHADING_RATE)
 }
 
-fn in_stage(shader: Shader, entry: Option<MetadataId>, mut demands: Demands) -> Demands {
-    let stage = entry.map_or(stage::LIBRARY, |entry| shader.stage_of(entry));
+fn in_stage(shader: Shader, entry: Option<Entry>, mut demands: Demands) -> Demands {
+    let stage = entry.map_or(stage::LIBRARY, Entry::stage);
     let last_known = match shader.validator {
         version if version < (1, 5) => stage::CALLABLE,
         version if version < (1, 8) => stage::AMPLIFICATION,
@@ -200,14 +193,13 @@ fn in_stage(shader: Shader, entry: Option<MetadataId>, mut demands: Demands) -> 
             stage::NODE => 8,
             _ => 0,
         };
-        demands.minor = demands.minor.max(for_stage).max(entry.map_or(0, |entry| minor_for_wave_size(shader, entry)));
+        demands.minor = demands.minor.max(for_stage).max(entry.map_or(0, minor_for_wave_size));
     }
     demands
 }
 
-fn minor_for_wave_size(shader: Shader, entry: MetadataId) -> u32 {
-    let sizes = shader.property(entry, WAVE_SIZE_RANGE_TAG).or(shader.property(entry, WAVE_SIZE_TAG));
-    match [0, 1].map(|index| shader.module.int_at(sizes, index).unwrap_or(0)) {
+fn minor_for_wave_size(entry: Entry) -> u32 {
+    match entry.wave_sizes() {
         [0, _] => 0,
         [_, 0] => 6,
         _ => 8,

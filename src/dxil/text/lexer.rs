@@ -14,7 +14,7 @@ struct Token {
     last: u32,
 }
 
-pub(super) struct Tokens<'a> {
+pub(crate) struct Tokens<'a> {
     text: &'a [u8],
     tokens: Vec<Token>,
 }
@@ -37,7 +37,7 @@ fn is_space(byte: u8) -> bool {
 }
 
 impl<'a> Tokens<'a> {
-    pub(super) fn new(text: &'a [u8]) -> Result<Self, Fault> {
+    pub(crate) fn new(text: &'a [u8]) -> Result<Self, Fault> {
         if u32::try_from(text.len()).is_err() {
             return Err(Fault::new(0, "the text is larger than 4 GiB"));
         }
@@ -65,41 +65,41 @@ impl<'a> Tokens<'a> {
         Ok(Self { text, tokens })
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.tokens.len()
     }
 
     /// Empty past either end, so that looking around needs no checks.
-    pub(super) fn get(&self, index: usize) -> &'a [u8] {
+    pub(crate) fn get(&self, index: usize) -> &'a [u8] {
         self.tokens.get(index).map_or(&[], |token| &self.text[token.start as usize..token.end as usize])
     }
 
-    pub(super) fn before(&self, index: usize, distance: usize) -> &'a [u8] {
+    pub(crate) fn before(&self, index: usize, distance: usize) -> &'a [u8] {
         self.get(index.wrapping_sub(distance))
     }
 
     /// The byte at which a token starts.
-    pub(super) fn offset(&self, index: usize) -> usize {
+    pub(crate) fn offset(&self, index: usize) -> usize {
         self.tokens.get(index).map_or(self.text.len(), |token| token.start as usize)
     }
 
     /// The bytes that some tokens cover.
-    pub(super) fn span(&self, tokens: Range<usize>) -> Range<usize> {
+    pub(crate) fn span(&self, tokens: Range<usize>) -> Range<usize> {
         let start = self.offset(tokens.start);
         start..if tokens.is_empty() { start } else { self.offset(tokens.end - 1) + self.get(tokens.end - 1).len() }
     }
 
-    pub(super) fn source(&self, tokens: Range<usize>) -> &'a [u8] {
+    pub(crate) fn source(&self, tokens: Range<usize>) -> &'a [u8] {
         &self.text[self.span(tokens)]
     }
 
     /// The token that closes a bracket. Any other token, and a bracket that stays open, gives its own index.
-    pub(super) fn closing(&self, index: usize) -> usize {
+    pub(crate) fn closing(&self, index: usize) -> usize {
         self.tokens.get(index).map_or(index, |token| token.last as usize)
     }
 
     /// What the commas between a bracket and its partner separate.
-    pub(super) fn items(&self, open: usize) -> Vec<Range<usize>> {
+    pub(crate) fn items(&self, open: usize) -> Vec<Range<usize>> {
         let (mut items, end) = (Vec::new(), self.closing(open));
         let (mut start, mut at) = (open + 1, open + 1);
         while at <= end {
@@ -134,16 +134,16 @@ fn token_end(text: &[u8], start: usize) -> Result<usize, Fault> {
 }
 
 /// The number of a token such as `!12`.
-pub(super) fn node_number(token: &[u8]) -> Option<u32> {
+pub(crate) fn node_number(token: &[u8]) -> Option<u32> {
     str::from_utf8(token.strip_prefix(b"!")?).ok()?.parse().ok()
 }
 
 /// The bytes that a string token stands for.
-pub(super) fn unquote(token: &[u8]) -> Option<Cow<'_, [u8]>> {
+pub(crate) fn unquote(token: &[u8]) -> Option<Cow<'_, [u8]>> {
     token.strip_prefix(b"\"")?.strip_suffix(b"\"").map(unescape)
 }
 
-pub(super) fn unescape(mut rest: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn unescape(mut rest: &[u8]) -> Cow<'_, [u8]> {
     if !rest.contains(&b'\\') {
         return rest.into();
     }

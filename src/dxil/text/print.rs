@@ -3,17 +3,19 @@
 use std::fmt::{self, Display, Write};
 
 use super::print_values::{Escaped, Identifier};
+use crate::dxil::Error;
 use crate::dxil::model::keywords::{ATTRIBUTES, COMDAT_KINDS, LINKAGES, STORAGES, THREAD_LOCAL_MODES, VISIBILITIES};
 use crate::dxil::model::{
     Attribute, AttributesId, Function, Global, Interner, Local, Module, Reachable, Symbol, Type, Value, WHOLE_FUNCTION,
 };
 
-pub(in crate::dxil) fn print(module: &Module) -> String {
-    print_for(Reader::Person, module, usize::MAX).expect("memory runs out first")
+/// Fails if the text would be longer than `limit`.
+pub(crate) fn print(module: &Module, limit: usize) -> Result<String, Error> {
+    print_for(Reader::Person, module, limit)
 }
 
-/// The same module in a layout that LLVM parses faster. `None` if the text would be longer than `limit`.
-pub(in crate::dxil) fn print_for_llvm(module: &Module, limit: usize) -> Option<String> {
+/// The same module in a layout that LLVM parses faster.
+pub(crate) fn print_for_llvm(module: &Module, limit: usize) -> Result<String, Error> {
     print_for(Reader::Llvm, module, limit)
 }
 
@@ -24,10 +26,10 @@ pub(super) enum Reader {
     Llvm,
 }
 
-fn print_for(reader: Reader, module: &Module, limit: usize) -> Option<String> {
+fn print_for(reader: Reader, module: &Module, limit: usize) -> Result<String, Error> {
     let reachable = Reachable::new(module, reader == Reader::Person);
     let mut printer = Printer::new(module, &reachable, reader, limit);
-    printer.module(&reachable).ok().map(|()| printer.text)
+    printer.module(&reachable).map(|()| printer.text).map_err(|_| Error::Expansion { limit })
 }
 
 /// Numbers for what has no name. Those with a name get one that is never printed.

@@ -18,7 +18,7 @@ fn what_is_printed_reads_back_as_the_same_module() {
     for text in [EVERYTHING, DEBUG] {
         assert_reads_as(text, text);
         let encoded = bitcode::write(&parse(text.as_bytes()).unwrap().module);
-        let printed = print(&bitcode::read(&encoded).unwrap());
+        let printed = print(&bitcode::read(&encoded).unwrap(), usize::MAX).unwrap();
         assert_eq!(printed, reprint(text).unwrap());
         assert_eq!(bitcode::write(&parse(printed.as_bytes()).unwrap().module), encoded);
     }

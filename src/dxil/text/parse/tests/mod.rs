@@ -12,7 +12,9 @@ const MODERN: &str = include_str!("../../../../../tests/dxil/inputs/modern.ll");
 /// The text as it is printed once it has been read, or else the error.
 fn reprint(text: &str) -> Result<String, String> {
     let text = text.as_bytes();
-    parse(text).map(|parsed| print(&parsed.module)).map_err(|refusal| refusal.fault.at_line(text).to_string())
+    parse(text)
+        .map(|parsed| print(&parsed.module, usize::MAX).unwrap())
+        .map_err(|refusal| refusal.fault.at_line(text).to_string())
 }
 
 fn in_function(body: &str) -> String {

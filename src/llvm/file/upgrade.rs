@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::Fault;
 use super::debug_nodes::DebugNodes;
-use super::lexer::{Tokens, unquote};
+use super::{native, notes};
 use crate::dxil::model::debug::DWARF_OPERATIONS;
-use crate::dxil::notes;
-use crate::llvm;
+use crate::dxil::text::Fault;
+use crate::dxil::text::lexer::{Tokens, unquote};
 
 /// Replacements of byte ranges.
 #[derive(Default)]
@@ -95,7 +94,7 @@ pub(super) fn edits(tokens: &Tokens) -> Result<Edits, Fault> {
 
 fn check_data_layout(tokens: &Tokens, at: usize) -> Result<(), Fault> {
     let Some(layout) = unquote(tokens.get(at)) else { return Ok(()) };
-    llvm::file::check_data_layout(&layout)
+    native::check_data_layout(&layout)
         .map_err(|cause| Fault::new(tokens.offset(at), format!("bad data layout: {cause}")))
 }
 

@@ -6,7 +6,7 @@ use super::{Lowered, Lowering, refusal};
 use crate::dxil::limits::LAST_MERGE_BEHAVIOUR;
 use crate::dxil::model::debug::{CLASSES, Class, DWARF_OPERATIONS, Field, Node, Source, encode_reference};
 use crate::dxil::model::{Attachments, Metadata, MetadataId, sort_attachments};
-use crate::dxil::{Error, notes};
+use crate::llvm::file::{Error, notes};
 use crate::llvm::ir::details::DebugNumbers;
 use crate::llvm::ir::{self, MetadataKind};
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Lowered, Lowering, alignment, refusal, symbol_refusal};
 use crate::dxil::model::keywords::{UPDATES, flags_of};
 use crate::dxil::model::{Access, Block, ConstantKind, Instruction, Local, Operation, Tail, Type, Value};
-use crate::dxil::{Error, notes};
+use crate::llvm::file::{Error, notes};
 use crate::llvm::ir::{self, Flags, Opcode, details};
 
 /// The intrinsics whose name or signature has changed since 3.7.
@@ -64,9 +64,7 @@ impl Lowering {
         }
         let mut blocks = Vec::new();
         for block in function.blocks() {
-            let code_only = self.code_only;
-            let kept = block.instructions().filter(|instruction| !(code_only && instruction.is_debug()));
-            let lowered = kept.map(|it| self.instruction(it, &numbers).map_err(place(*it)));
+            let lowered = block.instructions().map(|it| self.instruction(it, &numbers).map_err(place(*it)));
             blocks.push(Block { name: block.value().name().into(), instructions: lowered.collect::<Result<_, _>>()? });
         }
         let attachments = self.attachments(function.symbol_attachments()).map_err(symbol_refusal(*function))?;
@@ -85,11 +83,7 @@ impl Lowering {
             operation,
             operands: self.operands(source, locals)?,
             result,
-            location: source
-                .location()
-                .filter(|_| !self.code_only)
-                .map(|location| self.metadata(location))
-                .transpose()?,
+            location: source.location().map(|location| self.metadata(location)).transpose()?,
             attachments: self.attachments(source.attachments())?,
         })
     }

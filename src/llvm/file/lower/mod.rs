@@ -7,52 +7,36 @@ mod metadata;
 
 use rustc_hash::FxHashMap;
 
-use super::limits::MAX_ALIGNMENT;
-use super::model::{AttributesId, ConstantKind, Fields, Function, Global, Module, Struct, Symbol, Type, TypeId, Value};
-use super::orphans::Symbols;
-use super::{Error, shader};
+use super::Error;
+use crate::dxil::limits::MAX_ALIGNMENT;
+use crate::dxil::model::{
+    AttributesId, ConstantKind, Fields, Function, Global, Module, Struct, Symbol, Type, TypeId, Value,
+};
 use crate::llvm::ir::{self, TypeKind, ValueKind};
 
 /// Why something cannot be lowered. The caller that knows the place makes it an `Error`.
 type Lowered<T> = Result<T, String>;
 
-/// Metadata that names one of the `omitted` symbols gets undef instead. No other code may use them.
-pub(super) fn lower(source: ir::Module, omitted: &Symbols) -> Result<Module, Error> {
-    lower_some(source, omitted, false)
-}
-
-/// The same without debug information or named metadata.
-pub(super) fn lower_code(source: ir::Module, omitted: &Symbols) -> Result<Module, Error> {
-    lower_some(source, omitted, true)
-}
-
-fn lower_some(source: ir::Module, omitted: &Symbols, code_only: bool) -> Result<Module, Error> {
+pub(super) fn lower(source: ir::Module) -> Result<Module, Error> {
     if source.has_extras() {
         return Err(refusal("the module", "DXIL has no aliases and no assembly code".into()));
     }
     let mut lowering = Lowering {
         source,
-        code_only,
         module: Module { triple: source.triple().into(), layout: source.data_layout().into(), ..Module::default() },
         types: FxHashMap::default(),
         values: FxHashMap::default(),
         attribute_lists: FxHashMap::default(),
         nodes: metadata::Nodes::new(source),
     };
-    let globals: Vec<_> = source.globals().filter(|global| !omitted.contains(global)).collect();
-    let functions: Vec<_> = source.functions().filter(|function| !omitted.contains(function)).collect();
+    let globals: Vec<_> = source.globals().collect();
+    let functions: Vec<_> = source.functions().collect();
     lowering.symbols(&globals, &functions)?;
-    if !lowering.code_only {
-        lowering.named_metadata()?;
-    }
+    lowering.named_metadata()?;
     for (index, &function) in functions.iter().enumerate() {
         lowering.body(index, function)?;
     }
     lowering.list_subprograms();
-    if !omitted.is_empty() {
-        shader::drop_stale_annotations(&mut lowering.module);
-        shader::separate_unused_resources(&mut lowering.module);
-    }
     Ok(lowering.module)
 }
 
@@ -70,7 +54,6 @@ fn alignment(bytes: u64) -> Lowered<u32> {
 
 struct Lowering {
     source: ir::Module,
-    code_only: bool,
     module: Module,
     types: FxHashMap<ir::Type, TypeId>,
     /// Globals, functions and constants.
@@ -189,8 +172,6 @@ impl Lowering {
             ValueKind::Zero => ConstantKind::Zero,
             // Undef is one of the things that poison may turn into.
             ValueKind::Undef | ValueKind::Poison => ConstantKind::Undef,
-            // A symbol that was not omitted has a value already.
-            ValueKind::Global | ValueKind::Function => ConstantKind::Undef,
             ValueKind::Aggregate => ConstantKind::Aggregate(self.constants((0..).map_while(|at| value.element(at)))?),
             ValueKind::Expression => match self.pure_operation(value)? {
                 Some(operation) => ConstantKind::Expression(operation, self.constants(value.operands())?),

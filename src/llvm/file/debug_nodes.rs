@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::{Tokens, node_number};
+use super::notes;
 use super::upgrade::Edits;
 use crate::dxil::model::debug::{TAGS, local_variable_tag};
-use crate::dxil::notes;
+use crate::dxil::text::lexer::{Tokens, node_number};
 
 pub(super) struct DebugNodes<'a> {
     tokens: &'a Tokens<'a>,
