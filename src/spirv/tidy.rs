@@ -9,13 +9,11 @@ use super::prelude::*;
 /// stays so.
 pub(super) fn tidy(module: &mut Module) {
     unsign_negative_indices(module);
+    module.restore_portability();
     let has_debug_info = module.has_debug_info();
     for function in module.editable_functions() {
         module.restore_block_order(function);
         localise::function(module, function);
-        if module.input.is_portable {
-            module.hide_refused_constants(function);
-        }
         if has_debug_info {
             module.settle_debug_instructions(function);
         }

@@ -210,7 +210,7 @@ pub(super) struct Input {
     pub(super) qualified: [Qualified; 2],
     /// The types that passes have no model of.
     pub(super) foreign_types: IdSet,
-    /// Whether it lacks what naga refuses and a pass could bring. See `portable.rs`.
+    /// Whether it lacks what naga refuses and a pass could bring. See `portable/`.
     pub(super) is_portable: bool,
     /// The structs and arrays that hold a resource at any depth.
     pub(super) resource_aggregates: IdSet,

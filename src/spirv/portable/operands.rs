@@ -1,25 +1,13 @@
-//! What SPIR-V allows and naga, which wgpu reads shaders with, refuses. A module that has none of it is portable, and
-//! the passes keep it so.
+//! Constant operands that would make an instruction undefined if it ran.
 
 use smallvec::SmallVec;
 
-use super::module::Use;
-use super::prelude::*;
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
 
 impl Module {
-    /// Asked once, of the input.
-    pub(super) fn find_is_portable(&self) -> bool {
-        let is_refused = |inst| match self.op(inst) {
-            Op::CopyLogical | Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => true,
-            Op::LogicalAnd | Op::LogicalOr => self.op(self.ty(inst)) == Op::TypeVector,
-            _ => !self.refused_constants(inst).is_empty(),
-        };
-        let mut code = self.functions().flat_map(|function| self.body(function));
-        self.is_structured() && !code.any(is_refused)
-    }
-
-    /// The operands that make an instruction undefined if it runs: a divisor of zero, or an index out of range.
-    fn refused_constants(&self, user: Id) -> SmallVec<[Use; 1]> {
+    /// A divisor of zero, or an index out of range.
+    pub(super) fn refused_constants(&self, user: Id) -> SmallVec<[Use; 1]> {
         let mut found = SmallVec::new();
         match self.op(user) {
             Op::UDiv | Op::SDiv | Op::UMod | Op::SRem if self.has_zero_lane(self.arg(user, 1)) => {
@@ -54,9 +42,7 @@ impl Module {
             let source = self.with_other_signedness(constant);
             let cast = self.insert(At::Before(user), Op::Bitcast, self.ty(constant), &[Ref(source)]);
             self.set_arg(user, index, cast);
-            if !self.is_used(constant) && self.debug_uses(constant).next().is_none() {
-                self.remove(constant);
-            }
+            self.remove_if_unnamed(constant);
         }
     }
 
