@@ -1,5 +1,6 @@
 //! Numbers and pointers that only some instructions may take, however sound the data flow is.
 
+use super::path::Path;
 use super::prelude::*;
 use crate::analysis::Effect;
 
@@ -51,7 +52,12 @@ impl Module {
     pub(crate) fn is_repeatable(&self, value: Id) -> bool {
         match self.op(value) {
             // `Volatile` on an image is about its texels.
-            Op::Load => self.loads_descriptor(value) || self.is_read_only(self.arg(value, 0)),
+            Op::Load if self.loads_descriptor(value) => true,
+            // An index may be uniform only where the load is.
+            Op::Load => {
+                let pointer = self.arg(value, 0);
+                self.is_read_only(pointer) && Path::of(self, pointer).dynamic_indices().next().is_none()
+            }
             Op::Phi => false,
             Op::RawAccessChainNV | Op::BufferPointerEXT | Op::UntypedImageTexelPointerEXT => true,
             _ => matches!(self.effect(value), Effect::Pure | Effect::Trapping),

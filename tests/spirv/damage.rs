@@ -106,7 +106,10 @@ fn broken_rules_are_named() {
 
 #[test]
 fn misused_values_are_named() {
-    let parts = [include_str!("include/narrow-head.spvasm"), include_str!("include/narrow-loop.spvasm")];
+    let parts = [
+        include_str!("include/narrow-head.spvasm"),
+        concat!(include_str!("include/narrow-types.spvasm"), include_str!("include/narrow-loop.spvasm")),
+    ];
     let rounding = ("OpCapability Float16", "OpDecorate %h FPRoundingMode RTZ");
     let cases = [
         ("undefined half", ("", ""), "%h = OpUndef %Half"),

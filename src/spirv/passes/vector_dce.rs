@@ -111,7 +111,7 @@ fn is_lane_wise(module: &Module, inst: Id) -> bool {
 fn trim(module: &mut Module, inst: Id, lanes: Lanes) -> bool {
     let needs = operand_lanes(module, inst, lanes);
     if module.op(inst) == Op::CompositeInsert && needs.first() == Some(&0) {
-        module.replace(inst, module.arg(inst, 1));
+        module.forward(module.arg(inst, 1), inst);
         return true;
     }
     let mut changed = false;

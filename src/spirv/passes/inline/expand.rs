@@ -139,7 +139,14 @@ impl Inliner<'_, '_> {
     fn keep_non_uniform(&mut self, cursor: &Cursor, replaced: Id, value: Id) -> Id {
         let module = &mut *self.module;
         let is_marked = |id| module.has_decoration(id, Decoration::NonUniform);
-        if !is_marked(replaced) || is_marked(value) || module.is_pointer(value) || value == Id::NONE {
+        if !is_marked(replaced) || is_marked(value) || value == Id::NONE {
+            return value;
+        }
+        // A copy would hide a pointer from later passes, and one that is a variable is the same for all.
+        if module.is_pointer(value) {
+            if module.op(value).is_access_chain() {
+                module.decorate(value, Decoration::NonUniform);
+            }
             return value;
         }
         let copy = module.insert(At::End(cursor.block), Op::CopyObject, module.ty(value), &[Ref(value)]);
