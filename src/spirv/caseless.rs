@@ -30,13 +30,13 @@ pub(crate) fn replace_switches(module: &mut Module, function: Id) -> bool {
         let around = std::iter::successors(Some(header), |&block| structure.around(block).breakable.some());
         let room =
             limits::CONTROL_FLOW_DEPTH.saturating_sub(depth + around.filter_map(|it| added.get(&it)).sum::<u32>());
-        let may_loop = !leaves_outer_loop(module, &structure, header);
-        let most_levels = if may_loop { room.min(nesting::SHALLOW) } else { room };
+        let may_loop = std::cell::LazyCell::new(|| !leaves_outer_loop(module, &structure, header));
         let exits = breaks(module, &structure.flow, header);
         let plan = Plan::new(module, &structure, header, &exits)
-            .filter(|plan| plan.levels <= most_levels && (allows_flags || !plan.needs_flag()));
+            .filter(|plan| plan.levels <= room && (allows_flags || !plan.needs_flag()))
+            .filter(|plan| plan.levels <= nesting::SHALLOW || !*may_loop);
         added.extend(plan.as_ref().map(|plan| (header, plan.levels)));
-        if plan.is_some() || may_loop {
+        if plan.is_some() || *may_loop {
             plans.push((header, exits, plan));
         }
     }
@@ -73,11 +73,11 @@ fn isolate_breaks(module: &mut Module, flow: &Flow, header: Id) -> bool {
         match (module.merge_instruction(from), other) {
             (None, None) => module.set_branch(from, merge),
             (None, Some(other)) => {
-                let onward = module.funnel(&[from], other);
+                let onward = module.split_edge(from, other);
                 module.insert(At::End(from), Op::SelectionMerge, Id::NONE, &[Ref(onward), Literal(0)]);
-                module.funnel(&[from], merge);
+                module.split_edge(from, merge);
             }
-            (Some(_), _) => _ = module.funnel(&[from], merge),
+            (Some(_), _) => _ = module.split_edge(from, merge),
         }
     }
     !conditional.is_empty()

@@ -112,11 +112,14 @@ impl Module {
         }
     }
 
+    /// Where the phis of `to` name `from`.
+    fn phi_entries(&self, from: Id, to: Id) -> SmallVec<[Use; 8]> {
+        self.uses(from).filter(|found| self.op(found.user) == Op::Phi && self.parent(found.user) == to).collect()
+    }
+
     /// Drops the entries for `from` from the phis of `to`, once that edge is gone.
     pub(crate) fn remove_phi_entries(&mut self, from: Id, to: Id) {
-        let is_entry = |found: &Use| self.op(found.user) == Op::Phi && self.parent(found.user) == to;
-        let entries: SmallVec<[Use; 8]> = self.uses(from).filter(is_entry).collect();
-        for Use { user: phi, index } in entries {
+        for Use { user: phi, index } in self.phi_entries(from, to) {
             // The last entry fills the gap, so that a wide phi loses an entry in constant time.
             let last = self.operands(phi).len().saturating_sub(2);
             self.set_arg(phi, index.saturating_sub(1), self.arg(phi, last));
@@ -165,6 +168,15 @@ impl Module {
             self.set_arg(merge, 1, target);
         }
         body
+    }
+
+    /// Like [`Module::funnel`] for one source, in time that does not grow with the other predecessors of `to`.
+    pub(crate) fn split_edge(&mut self, from: Id, to: Id) -> Id {
+        let between = self.insert_block(At::Before(to));
+        self.set_branch(between, to);
+        self.retarget(from, to, between);
+        self.phi_entries(from, to).into_iter().for_each(|Use { user, index }| self.set_arg(user, index, between));
+        between
     }
 
     /// Sends the edges from `sources` to `target` through a new block, and returns that.
