@@ -15,7 +15,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
-const RULES: &str = "src/combine/rules";
+const RULES: &str = "src/opt/combine/rules";
 
 fn main() -> ExitCode {
     match run() {

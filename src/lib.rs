@@ -32,10 +32,11 @@
 
 mod analysis;
 mod capi;
-mod combine;
 mod dxil;
+mod graph;
 #[cfg(feature = "llvm")]
 mod llvm;
+mod opt;
 mod pipeline;
 #[cfg(all(feature = "plugin", feature = "llvm"))]
 mod plugin;

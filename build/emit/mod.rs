@@ -1,4 +1,4 @@
-//! Turns each rule into a Rust function, and lists them in the table that `src/combine/matcher` indexes.
+//! Turns each rule into a Rust function, and lists them in the table that `src/opt/combine/matcher` indexes.
 //!
 //! In a function, `m` is the matcher. The parts of the pattern are numbered from 0, the root. Part 3 is the value `r3`,
 //! with the bits `c3` if it is a constant, or with the node `n3` that shows it as the wanted operation. The rule's type
@@ -25,7 +25,10 @@ pub fn source(rules: &[Rule]) -> String {
         format!("use part_{number}::*;\nmod part_{number} {{\nuse super::*;\n\n{}}}\n", functions.concat())
     };
     let modules: String = functions.chunks(RULES_PER_MODULE).enumerate().map(module).collect();
-    format!("pub(in crate::combine) static RULES: &[Rule] = &[\n{rows}];\n\n{}\n{modules}", commutation_checks(rules))
+    format!(
+        "pub(in crate::opt::combine) static RULES: &[Rule] = &[\n{rows}];\n\n{}\n{modules}",
+        commutation_checks(rules)
+    )
 }
 
 /// The rule language and the graph each say which operations commute.

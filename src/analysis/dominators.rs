@@ -56,6 +56,11 @@ impl Dominators {
         (self.node(above).first..self.node(above).end).contains(&self.node(below).first)
     }
 
+    /// The positions in `preorder` of the blocks that this one dominates. An unreachable block comes after them all.
+    pub(crate) fn span(&self, block: BlockIndex) -> std::ops::Range<u32> {
+        self.node(block).first..self.node(block).end
+    }
+
     /// The nearest block that dominates both, if both are reachable.
     pub(crate) fn common(&self, a: BlockIndex, b: BlockIndex) -> Option<BlockIndex> {
         if !self.is_reachable(a) || !self.is_reachable(b) {

@@ -6,12 +6,14 @@ mod cfg;
 mod dominators;
 mod effect;
 pub(crate) mod facts;
-#[cfg(feature = "llvm")]
+mod flow;
+mod joins;
 mod loops;
 pub(crate) mod place;
 
 pub(crate) use cfg::{BlockIndex, Cfg};
 pub(crate) use dominators::Dominators;
 pub(crate) use effect::Effect;
-#[cfg(feature = "llvm")]
+pub(crate) use flow::Flow;
+pub(crate) use joins::{Joins, Nearest};
 pub(crate) use loops::Loops;

@@ -81,6 +81,8 @@ pub(super) struct Sizes {
 pub(super) struct Stage {
     pub(super) name: String,
     pub(super) seconds: f64,
+    /// Those of a pipeline.
+    pub(super) steps: Vec<Stage>,
 }
 
 #[derive(Clone)]
@@ -117,15 +119,14 @@ impl Engine {
             instructions_before: report.instructions_before,
             instructions_after: report.instructions_after,
         };
-        let stage = |stage: &shadefold::Stage| Stage { name: stage.name.into(), seconds: stage.time.as_secs_f64() };
-        let listings = report.stages.iter().filter_map(listing).collect();
+        let listings = listings(&report.stages);
         let figures = Figures {
             format: output.input_format.to_string(),
             pdb: None,
             changed: report.changed(),
             sizes,
             rewrites: report.rewrites.iter().map(|(rule, count)| (rule.to_string(), *count)).collect(),
-            stages: report.stages.iter().map(stage).collect(),
+            stages: times(&report.stages),
             warnings: report.warnings,
         };
         let pdb = output.pdb.map(|pdb| NewPdb { name: pdb.name, bytes: pdb.bytes });
@@ -133,8 +134,21 @@ impl Engine {
     }
 }
 
-fn listing(stage: &shadefold::Stage) -> Option<String> {
-    let text = stage.listing.as_ref()?;
-    let moment = if stage.changed { format!("After {}", stage.name) } else { "At Start".to_owned() };
-    Some(format!("; *** IR Dump {moment} ***\n{text}"))
+fn times(stages: &[shadefold::Stage]) -> Vec<Stage> {
+    stages
+        .iter()
+        .map(|stage| Stage { name: stage.name.into(), seconds: stage.time.as_secs_f64(), steps: times(&stage.steps) })
+        .collect()
+}
+
+/// A pipeline is listed step by step.
+fn listings(stages: &[shadefold::Stage]) -> String {
+    let listing = |stage: &shadefold::Stage| match &stage.listing {
+        Some(text) if stage.steps.is_empty() => {
+            let moment = if stage.changed { format!("After {}", stage.name) } else { "At Start".to_owned() };
+            format!("; *** IR Dump {moment} ***\n{text}")
+        }
+        _ => listings(&stage.steps),
+    };
+    stages.iter().map(listing).collect()
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::args::Args;
 use super::batch::Record;
-use super::engine::{Figures, Sizes};
+use super::engine::{Figures, Sizes, Stage};
 use super::files::{Old, Stream};
 use super::plan::Plan;
 use super::{Failure, terminal};
@@ -19,7 +19,7 @@ pub(super) fn publish(records: &[Record], plan: &Plan, args: &Args) -> Result<()
         terminal::print(&statistics(&done));
     }
     if args.time_passes {
-        terminal::print(&times(&done));
+        terminal::print(&times(&done.iter().flat_map(|file| &file.stages).collect::<Vec<_>>(), 0));
     }
     if plan.is_batch && !args.quiet {
         let (succeeded, failed, skipped) = (done.len(), records.len() - done.len(), plan.skipped.len());
@@ -59,16 +59,21 @@ fn statistics(files: &[&Figures]) -> String {
     text
 }
 
-/// Seconds for each stage, in the order in which they first ran.
-fn times(files: &[&Figures]) -> String {
-    let mut rows: Vec<(&str, f64)> = Vec::new();
-    for stage in files.iter().flat_map(|file| &file.stages) {
+/// Seconds for each stage, in the order in which they first ran. The steps of a pipeline are indented below it.
+fn times(stages: &[&Stage], depth: usize) -> String {
+    let mut rows: Vec<(&str, Vec<&Stage>)> = Vec::new();
+    for &stage in stages {
         match rows.iter_mut().find(|(name, _)| *name == stage.name) {
-            Some((_, seconds)) => *seconds += stage.seconds,
-            None => rows.push((&stage.name, stage.seconds)),
+            Some((_, runs)) => runs.push(stage),
+            None => rows.push((&stage.name, vec![stage])),
         }
     }
-    rows.iter().map(|(name, seconds)| format!("{seconds:.9}  {name}\n")).collect()
+    let row = |(name, runs): &(&str, Vec<&Stage>)| {
+        let (seconds, steps): (f64, Vec<_>) =
+            (runs.iter().map(|run| run.seconds).sum(), runs.iter().flat_map(|run| &run.steps).collect());
+        format!("{seconds:.9}  {}{name}\n{}", "  ".repeat(depth), times(&steps, depth + 1))
+    };
+    rows.iter().map(row).collect()
 }
 
 fn sizes_table(files: &[&Figures]) -> Table {

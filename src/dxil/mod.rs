@@ -10,6 +10,8 @@ mod document;
 mod error;
 #[cfg(feature = "fuzzing")]
 pub mod fuzz;
+pub(crate) mod host;
+pub(crate) mod ir;
 pub(crate) mod limits;
 pub(crate) mod model;
 pub(crate) mod op;

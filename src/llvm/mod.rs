@@ -1,22 +1,12 @@
-//! LLVM's in-memory IR, and the passes on it.
+//! LLVM's in-memory IR, as a host of the passes.
 
 #![deny(unsafe_code)]
 
-mod break_marks;
-mod combine;
-pub(crate) mod dx_op;
-mod effects;
 #[cfg(feature = "llvm14")]
 #[allow(unsafe_code)]
 pub(crate) mod file;
-mod flow;
+mod host;
 #[allow(unsafe_code)]
 pub(crate) mod ir;
-mod lanes;
-mod legality;
-pub(crate) mod memory;
-pub(crate) mod passes;
-mod shader;
-pub(crate) mod target;
 #[allow(unsafe_code)]
 pub(crate) mod verify;

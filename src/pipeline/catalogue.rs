@@ -1,6 +1,7 @@
 //! The passes and rules of this build, by name. Each IR keeps its own table of passes.
 
 use super::error::did_you_mean;
+use super::recipes::{RECIPES, Recipe};
 use super::{Error, Ir, Step};
 
 /// A pass that a [`Pipeline`](super::Pipeline) can name.
@@ -27,18 +28,19 @@ pub struct Rule {
 
 /// Every pass of this build, grouped by IR.
 pub fn passes() -> Vec<Pass> {
-    let mut passes = Vec::new();
-    #[cfg(feature = "llvm")]
-    passes.extend(super::llvm::passes());
+    let mut passes: Vec<_> =
+        RECIPES.iter().map(|&Recipe { name, ir, summary, .. }| Pass { name, ir, summary }).collect();
+    passes.extend(super::hosted::passes());
     #[cfg(feature = "llvm14")]
     passes.extend(super::dxil::PASSES);
     passes.extend(super::spirv::passes());
+    passes.sort_by_key(|pass| pass.ir);
     passes
 }
 
 /// Every rewrite rule.
 pub fn rules() -> Vec<Rule> {
-    crate::combine::rules().map(|(name, text)| Rule { name, text }).collect()
+    crate::opt::combine::rules().map(|(name, text)| Rule { name, text }).collect()
 }
 
 impl Step {

@@ -2,8 +2,8 @@
 
 use super::run::Subject;
 use super::{Dialect, Error, Ir, Options, Pass, Pdb, PdbName, Run, Step};
-use crate::combine;
 use crate::dxil::{self, Document, Envelope, Naming, Wishes, Written};
+use crate::opt;
 
 const STRIP_DEBUG: Pass =
     Pass { name: "strip-debug", ir: Ir::Llvm, summary: "Removes the debug information that a container embeds" };
@@ -66,13 +66,17 @@ impl<'a, S: Subject> File<'a, S> {
 impl<S: Subject> Subject for File<'_, S> {
     const IR: Ir = Ir::Llvm;
 
-    fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
+    fn apply(&mut self, step: &Step, statistics: &mut opt::Statistics) -> Result<bool, String> {
         let has_part = match step.name {
             name if name == STRIP_DEBUG.name => self.envelope.has_debug_part(),
             name if name == STRIP_REFLECTION.name => self.envelope.has_reflection_part(),
             _ => None,
         };
         has_part.map_or_else(|| self.module.apply(step, statistics).inspect(|changed| self.has_changed |= changed), Ok)
+    }
+
+    fn write_back(&mut self) {
+        self.module.write_back();
     }
 
     fn verify(&mut self) -> Result<(), String> {

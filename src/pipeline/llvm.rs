@@ -3,18 +3,10 @@
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
-use super::run::Subject;
-use super::{Dialect, Error, Ir, Options, Pass, Pipeline, Report, Run, Step, Target};
-use crate::combine;
-use crate::llvm::passes::{Context, PASSES};
-use crate::llvm::{ir, target, verify};
-
-/// `O` never makes a module larger, so it serves for size too.
-const FOR_SIZE: Pass = Pass { name: "Os", ir: Ir::Llvm, summary: "The same as O" };
-
-pub(super) fn passes() -> impl Iterator<Item = Pass> {
-    PASSES.iter().map(|pass| Pass { name: pass.name, ir: Ir::Llvm, summary: pass.summary }).chain([FOR_SIZE])
-}
+use super::hosted::{Holder, Hosted, chosen_dialect};
+use super::{Error, Ir, Options, Pipeline, Report, Run};
+use crate::dxil::host;
+use crate::llvm::{ir, verify};
 
 impl Pipeline {
     /// Optimises a copy of a module, in the same context. The module and every handle into it stay as they are.
@@ -61,68 +53,21 @@ impl Pipeline {
         options: &Options,
     ) -> Result<Report, Error> {
         let mut run = Run::new(&self.steps, options, Ir::Llvm)?;
-        run.optimise(&mut InMemory::new(module, only, dialect_of(module, options), options))?;
+        run.optimise(&mut Hosted::new(module, only.map(ir::Value::from), dialect_of(module, options), options))?;
         Ok(run.report)
     }
 }
 
-/// A module, or one function of it.
-pub(super) struct InMemory {
-    module: ir::Module,
-    only: Option<ir::Function>,
-    target: target::Target,
-    dialect: target::Dialect,
-    combine: combine::Options,
+pub(super) fn dialect_of(module: ir::Module, options: &Options) -> host::Dialect {
+    chosen_dialect(options).unwrap_or_else(|| host::Dialect::of(&module))
 }
 
-impl InMemory {
-    pub(super) fn new(
-        module: ir::Module,
-        only: Option<ir::Function>,
-        dialect: target::Dialect,
-        options: &Options,
-    ) -> Self {
-        let target = match options.target {
-            Some(Target::Dxil) => target::Target::Dxil,
-            Some(Target::Llvm) => target::Target::Llvm,
-            None => target::Target::of(module),
-        };
-        Self { module, only, target, dialect, combine: options.for_combiner() }
-    }
-}
-
-pub(super) fn dialect_of(module: ir::Module, options: &Options) -> target::Dialect {
-    chosen_dialect(options).unwrap_or_else(|| target::Dialect::of(module))
-}
-
-pub(super) fn chosen_dialect(options: &Options) -> Option<target::Dialect> {
-    options.dialect.map(|dialect| match dialect {
-        Dialect::Llvm37 => target::Dialect::Llvm37,
-        Dialect::Llvm14 => target::Dialect::Llvm14,
-    })
-}
-
-impl Subject for InMemory {
-    const IR: Ir = Ir::Llvm;
-
-    fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
-        let name = if step.name == FOR_SIZE.name { "O" } else { step.name };
-        let pass =
-            PASSES.iter().find(|pass| pass.name == name).ok_or("it works on a DXIL container, not on a bare module")?;
-        let Self { module, only, target, dialect, ref combine } = *self;
-        Ok(pass.apply(module, &mut Context { target, dialect, only, combine, statistics }))
+impl Holder for ir::Module {
+    fn verify(&self, only: Option<ir::Value>) -> Result<(), String> {
+        only.and_then(ir::Value::as_function).map_or_else(|| verify::module(*self), verify::function)
     }
 
-    fn verify(&mut self) -> Result<(), String> {
-        self.only.map_or_else(|| verify::module(self.module), verify::function)
-    }
-
-    fn listing(&mut self) -> Result<String, String> {
-        Ok(self.module.text())
-    }
-
-    fn instruction_count(&self) -> usize {
-        let count = |function: ir::Function| function.instructions().filter(|inst| !inst.is_debug()).count();
-        self.only.map_or_else(|| self.module.functions().map(count).sum(), count)
+    fn listing(&self) -> String {
+        self.text()
     }
 }

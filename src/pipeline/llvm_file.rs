@@ -4,11 +4,12 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 
 use super::dxil::{File, write};
-use super::llvm::{InMemory, chosen_dialect, dialect_of};
+use super::hosted::{Hosted, chosen_dialect};
+use super::llvm::dialect_of;
 use super::{Error, Options, Run};
 use crate::dxil::{self, Refusal, Wishes, Written};
 use crate::llvm::file::{self, Document};
-use crate::llvm::verify;
+use crate::llvm::{ir, verify};
 
 /// `reading` is what came of taking the input for LLVM 3.7.
 pub(super) fn optimise(
@@ -20,7 +21,7 @@ pub(super) fn optimise(
     let (context, options) = (Context::create(), run.options);
     let read = || Document::read(&context, input, reading, chosen_dialect(options), wishes);
     let document = run.timed("(convert)", read).map_err(Error::input)?;
-    let module = InMemory::new((&document.module).into(), None, document.dialect, options);
+    let module = Hosted::new(ir::Module::from(&document.module), None, document.dialect, options);
     let has_changed = File::optimise(run, module, &document.envelope)?;
     write(run, |warnings| document.write(has_changed, warnings))
 }

@@ -6,6 +6,7 @@ mod catalogue;
 mod dxil;
 mod error;
 mod format;
+mod hosted;
 #[cfg(feature = "llvm")]
 mod llvm;
 #[cfg(feature = "llvm14")]
@@ -13,6 +14,7 @@ mod llvm_file;
 mod options;
 mod parse;
 mod pdb;
+mod recipes;
 mod report;
 mod run;
 mod spirv;
@@ -50,6 +52,8 @@ struct Step {
     name: &'static str,
     /// The number after the name, as in `scalar-replacement=100`.
     argument: Option<String>,
+    /// A pipeline runs the combiner at its stronger level.
+    is_in_recipe: bool,
 }
 
 impl Pipeline {

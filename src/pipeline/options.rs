@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Error, PdbName};
-use crate::combine;
+use crate::opt;
 
 /// How a pipeline runs. Start from `Options::default()` and set fields, or parse text such as
 /// `"target=dxil;verify-each"`, where each name is the command's flag. Options for the other IR are ignored.
@@ -71,13 +71,13 @@ impl Options {
         self.disabled_rules.iter().try_for_each(|name| super::catalogue::check_rule(name))
     }
 
-    pub(super) fn for_combiner(&self) -> combine::Options {
-        combine::Options {
+    pub(super) fn for_combiner(&self) -> opt::Options {
+        opt::Options {
             reassociate_floats: self.reassociate_floats,
             carry_ops: self.carry_ops,
             disabled_rules: self.disabled_rules.clone(),
             rewrite_limit: self.rewrite_limit,
-            ..combine::Options::default()
+            ..opt::Options::default()
         }
     }
 

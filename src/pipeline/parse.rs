@@ -43,7 +43,7 @@ fn step(word: &str) -> Result<Option<Step>, Error> {
         ("scalar-replacement", Some(limit)) if limit.parse::<u32>().is_ok() => Some(limit.to_owned()),
         (_, Some(argument)) => return Err(Error::bad_option(argument, format!("the pass `{name}` does not take it"))),
     };
-    Ok(Some(Step { name, argument }))
+    Ok(Some(Step { name, argument, is_in_recipe: false }))
 }
 
 #[cfg(test)]

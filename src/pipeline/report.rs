@@ -47,7 +47,7 @@ impl Report {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Stage {
-    /// The name of the pass, or `(read)`, `(verify)` or `(write)`.
+    /// The name of the pass, or `(read)`, `(verify)`, `(write back)` or `(write)`.
     pub name: &'static str,
     /// Whether it changed the module.
     pub changed: bool,
@@ -55,4 +55,6 @@ pub struct Stage {
     pub time: Duration,
     /// The module after this stage, if [`Options::print_changed`](super::Options::print_changed) asked for it.
     pub listing: Option<String>,
+    /// For a pipeline such as `O`, what it ran, in order. Its own time includes theirs.
+    pub steps: Vec<Stage>,
 }

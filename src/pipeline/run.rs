@@ -2,15 +2,18 @@
 
 use std::time::Instant;
 
+use super::recipes::{Phase, RECIPES};
 use super::{Error, Ir, Options, Report, Stage, Step};
-use crate::combine;
+use crate::opt::Statistics;
 
 /// A module that passes can run on. Errors are messages, which the driver puts into their context.
 pub(super) trait Subject {
     const IR: Ir;
 
     /// Runs the named pass, which this IR has, and says whether it changed anything.
-    fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String>;
+    fn apply(&mut self, step: &Step, statistics: &mut Statistics) -> Result<bool, String>;
+    /// Brings the module up to date, if passes work on a lifted form of it.
+    fn write_back(&mut self) {}
     fn verify(&mut self) -> Result<(), String>;
     fn listing(&mut self) -> Result<String, String>;
     fn instruction_count(&self) -> usize;
@@ -20,6 +23,9 @@ pub(super) struct Run<'a> {
     steps: &'a [Step],
     pub(super) options: &'a Options,
     pub(super) report: Report,
+    statistics: Statistics,
+    /// What has changed the module since it was last verified.
+    unverified: Vec<&'static str>,
 }
 
 impl<'a> Run<'a> {
@@ -28,7 +34,13 @@ impl<'a> Run<'a> {
         options.check()?;
         match steps.iter().find(|step| !step.runs_on(ir)) {
             Some(step) => Err(Error::WrongIr { pass: step.name, ir }),
-            None => Ok(Self { steps, options, report: Report::default() }),
+            None => Ok(Self {
+                steps,
+                options,
+                report: Report::default(),
+                statistics: Statistics::default(),
+                unverified: Vec::new(),
+            }),
         }
     }
 
@@ -42,7 +54,7 @@ impl<'a> Run<'a> {
         let result = work();
         let time = start.elapsed();
         tracing::debug!(stage = name, ?time);
-        self.report.stages.push(Stage { name, changed: false, time, listing: None });
+        self.report.stages.push(Stage { name, changed: false, time, listing: None, steps: Vec::new() });
         result
     }
 
@@ -54,20 +66,14 @@ impl<'a> Run<'a> {
         self.list(subject)?;
         self.report.instructions_before = subject.instruction_count();
 
-        let mut statistics = combine::Statistics::default();
-        let mut unverified = if trusted { vec!["reading it"] } else { Vec::new() };
+        self.unverified.extend(trusted.then_some("reading it"));
         for step in self.steps {
-            if self.pass(subject, step, &mut statistics)? {
-                unverified.push(step.name);
-            }
-            if self.options.verify_each {
-                self.verify(subject, &mut unverified)?;
-            }
+            self.step(subject, step)?;
         }
-        self.verify(subject, &mut unverified)?;
+        self.verify(subject)?;
 
         self.report.instructions_after = subject.instruction_count();
-        self.report.rewrites = statistics.rewrites_by_rule.into_iter().collect();
+        self.report.rewrites = self.statistics.rewrites_by_rule.drain().collect();
         tracing::info!(
             before = self.report.instructions_before,
             after = self.report.instructions_after,
@@ -76,26 +82,61 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn pass(
-        &mut self,
-        subject: &mut impl Subject,
-        step: &Step,
-        counts: &mut combine::Statistics,
-    ) -> Result<bool, Error> {
-        let outcome = self.timed(step.name, || subject.apply(step, counts));
-        let changed = outcome.map_err(|cause| Error::Pass { pass: step.name, cause })?;
+    /// Runs a pass or a pipeline as one stage, and says whether it changed anything.
+    fn step<S: Subject>(&mut self, subject: &mut S, step: &Step) -> Result<bool, Error> {
+        let changed = match RECIPES.iter().find(|recipe| (recipe.name, recipe.ir) == (step.name, S::IR)) {
+            Some(recipe) => {
+                let (first, start) = (self.report.stages.len(), Instant::now());
+                recipe.phases.iter().try_for_each(|phase| self.phase(subject, phase))?;
+                let steps = self.report.stages.split_off(first);
+                let changed = steps.iter().any(|step| step.changed);
+                self.report.stages.push(Stage {
+                    name: step.name,
+                    changed,
+                    time: start.elapsed(),
+                    listing: None,
+                    steps,
+                });
+                changed
+            }
+            None => {
+                let mut statistics = std::mem::take(&mut self.statistics);
+                let outcome = self.timed(step.name, || subject.apply(step, &mut statistics));
+                self.statistics = statistics;
+                let changed = outcome.map_err(|cause| Error::Pass { pass: step.name, cause })?;
+                self.unverified.extend((changed && !self.unverified.contains(&step.name)).then_some(step.name));
+                changed
+            }
+        };
+        self.edit_last_stage(|stage| stage.changed = changed);
         if changed {
             self.list(subject)?;
         }
-        self.edit_last_stage(|stage| stage.changed = changed);
+        if self.options.verify_each {
+            self.verify(subject)?;
+        }
         Ok(changed)
     }
 
-    fn verify(&mut self, subject: &mut impl Subject, unverified: &mut Vec<&str>) -> Result<(), Error> {
-        if unverified.is_empty() {
+    fn phase(&mut self, subject: &mut impl Subject, &Phase { passes, most_rounds }: &Phase) -> Result<(), Error> {
+        let mut idle = 0;
+        for &pass in passes.iter().cycle().take(most_rounds * passes.len()) {
+            let (name, argument) =
+                pass.split_once('=').map_or((pass, None), |(name, argument)| (name, Some(argument.into())));
+            idle = if self.step(subject, &Step { name, argument, is_in_recipe: true })? { 0 } else { idle + 1 };
+            if idle == passes.len() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn verify(&mut self, subject: &mut impl Subject) -> Result<(), Error> {
+        if self.unverified.is_empty() {
             return Ok(());
         }
-        let after = std::mem::take(unverified).join(", ");
+        let after = std::mem::take(&mut self.unverified).join(", ");
+        self.timed("(write back)", || subject.write_back());
         self.timed("(verify)", || subject.verify()).map_err(|cause| Error::Verification { after, cause })
     }
 

@@ -2,7 +2,7 @@
 
 use super::run::Subject;
 use super::{Error, Ir, Options, Pass, Run, Step};
-use crate::combine;
+use crate::opt;
 use crate::spirv::passes::{self, Context, PASSES};
 use crate::spirv::{LayoutFeatures, Module, ValueRules};
 
@@ -62,7 +62,7 @@ struct Spirv {
     module: Module,
     rules: ValueRules,
     options: passes::Options,
-    combine: combine::Options,
+    combine: opt::Options,
     warnings: Vec<String>,
     unrolled_words: usize,
 }
@@ -70,7 +70,7 @@ struct Spirv {
 impl Subject for Spirv {
     const IR: Ir = Ir::Spirv;
 
-    fn apply(&mut self, step: &Step, statistics: &mut combine::Statistics) -> Result<bool, String> {
+    fn apply(&mut self, step: &Step, statistics: &mut opt::Statistics) -> Result<bool, String> {
         let pass = PASSES.iter().find(|pass| pass.name == step.name).ok_or("SPIR-V has no such pass")?;
         let Self { module, options, combine, warnings, unrolled_words, .. } = self;
         let mut context =

@@ -24,7 +24,7 @@ use self::obligation::Obligation;
 use self::rules::Rule;
 use self::solver::{Answer, Solver};
 
-const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/combine/rules");
+const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/opt/combine/rules");
 const WORTH_A_MENTION: Duration = Duration::from_secs(1);
 
 #[derive(Debug, thiserror::Error)]

@@ -5,8 +5,8 @@ use inkwell::module::Module;
 
 use super::text::{self, Parsed};
 use super::{Error, chains, lower, native, notes};
+use crate::dxil::host::Dialect;
 use crate::dxil::{self, Envelope, Refusal, Wishes, Written, bitcode, model};
-use crate::llvm::target::Dialect;
 use crate::llvm::{ir, verify};
 
 pub(crate) struct Document<'ctx> {
@@ -36,7 +36,7 @@ impl<'ctx> Document<'ctx> {
             Err(refusal) => (read_text(context, bytes, refusal)?, None),
         };
         let handle = ir::Module::from(&parsed.module);
-        let dialect = dialect.unwrap_or(if parsed.is_old { Dialect::Llvm37 } else { Dialect::of(handle) });
+        let dialect = dialect.unwrap_or(if parsed.is_old { Dialect::Llvm37 } else { Dialect::of(&handle) });
         let envelope = envelope.unwrap_or_else(|| Envelope::bare(finished_shader(handle).as_ref(), bytes, wishes));
         match dialect {
             Dialect::Llvm37 => notes::mark_default_alignments(handle, &parsed.stated_alignments),

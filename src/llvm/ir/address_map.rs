@@ -1,14 +1,11 @@
-//! A hash map for handles that are visited about in the order of their making.
+//! A hash for handles that are visited about in the order of their making.
 //!
 //! An ordinary hash scatters such keys, so that in a large function each look-up misses the cache. Here neighbours in
 //! memory are neighbours in the table.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
+use std::hash::{BuildHasher, Hasher};
 
 use rustc_hash::FxBuildHasher;
-
-pub(crate) type AddressMap<K, V> = HashMap<K, V, BuildHasherDefault<AddressHasher>>;
 
 const REGION_BITS: u32 = 13;
 /// Few of LLVM's values are smaller than this power of two.

@@ -3,7 +3,7 @@
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex as FUNCTION, LLVMAttributeReturnIndex as RESULT};
 
-use super::{Function, Instruction, Opcode, short_counted};
+use super::{Function, Instruction, Opcode, Value, short_counted};
 
 /// Zero for a name that this LLVM does not know.
 fn kind(name: &str) -> u32 {
@@ -23,9 +23,12 @@ impl Function {
         let attribute = ffi!(LLVMCreateEnumAttribute(self.module().context(), kind, 0));
         ffi!(LLVMAddAttributeAtIndex(self.raw(), FUNCTION, attribute));
     }
+}
 
-    /// The value of an attribute such as `"fp32-denorm-mode"="ftz"`.
+impl Value {
+    /// The value of a function's attribute such as `"fp32-denorm-mode"="ftz"`.
     pub(crate) fn string_attribute(&self, key: &str) -> Option<&[u8]> {
+        self.as_function()?;
         let attribute =
             ffi!(LLVMGetStringAttributeAtIndex(self.raw(), FUNCTION, key.as_ptr().cast(), key.len() as u32));
         (!attribute.is_null()).then(|| short_counted(|length| ffi!(LLVMGetStringAttributeValue(attribute, length))))

@@ -42,11 +42,15 @@ impl Value {
         (composite && self.is_constant()).then(|| Value::from_raw(ffi!(shim::shadefold_element(self.raw(), index))))?
     }
 
-    /// A GEP on this constant pointer, which LLVM may fold.
-    pub(crate) fn constant_gep(self, source: Type, indices: &[Value], is_in_bounds: bool) -> Value {
+    /// An `inbounds` GEP on this constant pointer, which LLVM may fold.
+    pub(crate) fn constant_gep(self, source: Type, indices: &[Value]) -> Value {
         assert!(self.is_constant() && indices.iter().all(|index| index.is_constant()));
-        let make = if is_in_bounds { LLVMConstInBoundsGEP2 } else { LLVMConstGEP2 };
-        Value::wrap(ffi!(make(source.raw(), self.raw(), indices.as_ptr().cast_mut().cast(), indices.len() as u32)))
+        Value::wrap(ffi!(LLVMConstInBoundsGEP2(
+            source.raw(),
+            self.raw(),
+            indices.as_ptr().cast_mut().cast(),
+            indices.len() as u32
+        )))
     }
 
     /// Forgets the constant expressions on this constant that nothing uses, which would count as its users.

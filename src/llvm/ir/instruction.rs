@@ -129,20 +129,20 @@ impl Instruction {
         Block::wrap(ffi!(LLVMGetIncomingBlock(self.raw(), index)))
     }
 
-    pub(crate) fn set_incoming_block(self, index: u32, block: Block) {
-        assert!(self.is_phi() && index < self.operand_count());
-        ffi!(shim::shadefold_set_incoming_block(self.raw(), index, block.raw()));
-    }
-
-    pub(crate) fn add_incoming(self, value: Value, block: Block) {
+    /// Rewrites the inputs in one go, since removing them one by one takes quadratic time.
+    pub(crate) fn set_incoming(self, inputs: &[(Value, Block)]) {
         assert!(self.is_phi());
-        ffi!(LLVMAddIncoming(self.raw(), &mut value.raw(), &mut block.raw(), 1));
-    }
-
-    /// Inputs before `index` keep their places. The phi stays, even if it is left empty.
-    pub(crate) fn remove_incoming(self, index: u32) {
-        assert!(self.is_phi() && index < self.operand_count());
-        ffi!(shim::shadefold_remove_incoming(self.raw(), index));
+        for (index, &(value, block)) in (0..).zip(inputs) {
+            if index < self.operand_count() {
+                self.set_operand(index, value);
+                ffi!(shim::shadefold_set_incoming_block(self.raw(), index, block.raw()));
+            } else {
+                ffi!(LLVMAddIncoming(self.raw(), &mut value.raw(), &mut block.raw(), 1));
+            }
+        }
+        (inputs.len() as u32..self.operand_count())
+            .rev()
+            .for_each(|index| ffi!(shim::shadefold_remove_incoming(self.raw(), index)));
     }
 }
 
@@ -179,9 +179,16 @@ impl Instruction {
         })
     }
 
-    /// The last case takes the place of the removed one. Phis are not updated.
-    pub(crate) fn remove_case(self, index: u32) {
-        assert!((index as usize) < self.cases().len());
-        ffi!(shim::shadefold_remove_case(self.raw(), index));
+    /// A branch keeps its number of successors. `cases` is for a switch, whose default comes first. Phis are not updated.
+    pub(crate) fn set_successors(self, cases: &[Value], successors: &[Block]) {
+        if self.opcode() == Opcode::Switch {
+            (0..self.cases().len() as u32).rev().for_each(|index| ffi!(shim::shadefold_remove_case(self.raw(), index)));
+            for (case, to) in cases.iter().zip(&successors[1..]) {
+                assert!(case.as_wide_int().is_some() && case.ty() == self.operand(0).ty());
+                ffi!(LLVMAddCase(self.raw(), case.raw(), to.raw()));
+            }
+        }
+        assert_eq!(self.successor_count() as usize, successors.len());
+        (0..).zip(successors).for_each(|(index, to)| ffi!(LLVMSetSuccessor(self.raw(), index, to.raw())));
     }
 }

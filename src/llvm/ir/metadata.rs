@@ -85,9 +85,14 @@ impl Instruction {
         ffi!(shim::shadefold_attach(self.raw(), kind.0, node.map_or(std::ptr::null_mut(), Metadata::raw)));
     }
 
+    /// The debug location does not count.
+    pub(crate) fn has_attachments(self) -> bool {
+        ffi!(shim::shadefold_has_attachments(self.raw()))
+    }
+
     /// All but the debug location, ordered by kind.
     pub(crate) fn attachments(self) -> Vec<(MetadataKind, Metadata)> {
-        if !ffi!(shim::shadefold_has_attachments(self.raw())) {
+        if !self.has_attachments() {
             return Vec::new();
         }
         entries(|count| ffi!(LLVMInstructionGetAllMetadataOtherThanDebugLoc(self.raw(), count)))

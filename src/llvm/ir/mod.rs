@@ -97,14 +97,16 @@ mod value;
 use std::ffi::{CStr, c_char};
 
 pub(crate) use crate::dxil::opcode::{Flags, Opcode, Predicate};
-pub(crate) use address_map::AddressMap;
+pub(crate) use address_map::AddressHasher;
 pub(crate) use block::Block;
 pub(crate) use function::Function;
 pub(crate) use instruction::Instruction;
 pub(crate) use metadata::{Metadata, MetadataKind};
 pub(crate) use module::{Global, Module};
-pub(crate) use types::{Type, TypeKind};
-pub(crate) use value::{Use, Value, ValueKind};
+pub(crate) use types::Type;
+pub(crate) use value::Value;
+
+pub(crate) use crate::dxil::ir::{TypeKind, ValueKind};
 
 /// The bytes that LLVM returns as a pointer, with their length in an output parameter.
 pub(in crate::llvm) fn counted<'a>(get: impl FnOnce(*mut usize) -> *const c_char) -> Option<&'a [u8]> {

@@ -54,12 +54,6 @@ impl Module {
         linked(first, |function| Function::from_raw(ffi!(LLVMGetNextFunction(function.raw()))))
     }
 
-    /// Last first. The one in hand may be erased during the walk.
-    pub(crate) fn newest_functions(self) -> impl Iterator<Item = Function> {
-        let last = Function::from_raw(ffi!(LLVMGetLastFunction(self.0)));
-        linked(last, |function| Function::from_raw(ffi!(LLVMGetPreviousFunction(function.raw()))))
-    }
-
     /// The one in hand may be erased during the walk.
     pub(crate) fn globals(self) -> impl Iterator<Item = Global> {
         let first = Global::from_raw(ffi!(LLVMGetFirstGlobal(self.0)));
@@ -74,16 +68,8 @@ impl Module {
         Global::from_raw(ffi!(LLVMGetNamedGlobal(self.0, c_name(name).as_ptr())))
     }
 
-    /// Declares an intrinsic that is overloaded for one type, such as `llvm.umin`, unless the module has it.
-    pub(crate) fn intrinsic(self, name: &str, overload: Type) -> Function {
-        let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
-        assert_ne!(id, 0, "LLVM has no intrinsic {name}");
-        let function = ffi!(LLVMGetIntrinsicDeclaration(self.0, id, &mut overload.raw(), 1));
-        Function::from_raw(function).expect("LLVM made no function")
-    }
-
     /// Adds a declaration at the end. LLVM changes a name that is taken.
-    pub(crate) fn declare(self, name: &str, function_type: Type) -> Function {
+    pub(crate) fn add_function(self, name: &str, function_type: Type) -> Function {
         assert!(function_type.signature().is_some());
         let function = ffi!(LLVMAddFunction(self.0, c_name(name).as_ptr(), function_type.raw()));
         Function::from_raw(function).expect("LLVM made no function")
@@ -101,6 +87,15 @@ impl Module {
             64 => ffi!(LLVMDoubleTypeInContext(self.context())),
             _ => unreachable!("no float has {width} bits"),
         })
+    }
+
+    pub(crate) fn literal_struct(self, fields: &[Type]) -> Type {
+        Type::wrap(ffi!(LLVMStructTypeInContext(
+            self.context(),
+            fields.as_ptr().cast_mut().cast(),
+            fields.len() as u32,
+            0
+        )))
     }
 
     /// The struct of that name, made with these fields if the context has none yet.
@@ -133,11 +128,10 @@ impl Global {
         ffi!(LLVMIsGlobalConstant(self.raw())) != 0
     }
 
-    /// The initializer of a constant that neither the linker nor the loader may replace.
-    pub(crate) fn fixed_contents(self) -> Option<Value> {
+    /// Neither the linker nor the loader may replace its initializer.
+    pub(crate) fn is_final(self) -> bool {
         let external = ffi!(codes::LLVMGetLinkage(self.raw())) == LLVMLinkage::LLVMExternalLinkage as u32;
-        let fixed = (external || self.is_internal()) && ffi!(LLVMIsExternallyInitialized(self.raw())) == 0;
-        self.initializer().filter(|_| fixed && self.is_read_only())
+        (external || self.is_internal()) && ffi!(LLVMIsExternallyInitialized(self.raw())) == 0
     }
 
     pub(crate) fn is_internal(self) -> bool {

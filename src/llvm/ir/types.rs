@@ -6,30 +6,9 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMTypeRef;
 
 use super::codes::{self, decode};
-use super::{owned_message, terminated};
+use super::{TypeKind, owned_message, terminated};
 
 handle!(Type(LLVMTypeRef));
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum TypeKind {
-    Void,
-    /// With its width in bits.
-    Int(u32),
-    Half,
-    Float,
-    Double,
-    /// With its address space.
-    Pointer(u32),
-    /// With its number of lanes, which is fixed.
-    Vector(u32),
-    /// With its length, or `u32::MAX` if that is less.
-    Array(u32),
-    Struct,
-    Function,
-    Label,
-    Metadata,
-    Other,
-}
 
 impl Type {
     pub(crate) fn kind(self) -> TypeKind {
@@ -68,12 +47,7 @@ impl Type {
     }
 
     pub(crate) fn float_width(self) -> Option<u32> {
-        match self.kind() {
-            TypeKind::Half => Some(16),
-            TypeKind::Float => Some(32),
-            TypeKind::Double => Some(64),
-            _ => None,
-        }
+        self.kind().float_width()
     }
 
     /// Of a vector or an array, and of a pointer where pointers are typed.
@@ -97,13 +71,9 @@ impl Type {
         (0..count).map(move |index| Type::wrap(ffi!(LLVMStructGetTypeAtIndex(self.0, index))))
     }
 
-    /// The type of a field or an element. `None` for an index out of range.
-    pub(crate) fn member(self, index: u64) -> Option<Type> {
-        match self.kind() {
-            TypeKind::Array(length) | TypeKind::Vector(length) => self.element().filter(|_| index < length.into()),
-            _ => (index < self.fields().len() as u64)
-                .then(|| Type::wrap(ffi!(LLVMStructGetTypeAtIndex(self.0, index as u32)))),
-        }
+    /// `None` for an index out of range.
+    pub(crate) fn field(self, index: usize) -> Option<Type> {
+        (index < self.fields().len()).then(|| Type::wrap(ffi!(LLVMStructGetTypeAtIndex(self.0, index as u32))))
     }
 
     /// Empty for all but named structs.

@@ -6,31 +6,9 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 
 use super::codes::{self, decode};
-use super::{Flags, Instruction, Opcode, Predicate, Type, counted, linked, owned_message, shim};
+use super::{Flags, Instruction, Opcode, Predicate, Type, ValueKind, counted, linked, owned_message, shim};
 
 handle!(Value(LLVMValueRef));
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum ValueKind {
-    Instruction,
-    Argument,
-    Block,
-    Function,
-    Global,
-    Int,
-    Float,
-    Undef,
-    Poison,
-    /// A null pointer or a `zeroinitializer`.
-    Zero,
-    /// A constant vector, array or struct that lists its elements.
-    Aggregate,
-    /// A constant expression.
-    Expression,
-    /// Metadata as the argument of a call.
-    Metadata,
-    Other,
-}
 
 /// One operand of an instruction or a constant. Metadata makes no uses, so debug values never count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

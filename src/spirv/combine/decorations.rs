@@ -1,7 +1,7 @@
 //! The decorations of an instruction as flags of the graph, and back.
 
 use super::environment::Environment;
-use crate::combine::graph::{Flags, Op as GraphOp, Shape};
+use crate::graph::{Flags, Op as GraphOp, Shape};
 use crate::spirv::prelude::*;
 
 /// `RelaxedPrecision` is the freedom to approximate. Like any freedom, a new operation has it only if all of those

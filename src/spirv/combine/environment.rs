@@ -1,7 +1,7 @@
 //! What a module's capabilities and execution modes mean for its arithmetic.
 
-use crate::combine::graph::{Flags, Type};
-use crate::combine::host::{Denormals, Semantics};
+use crate::graph::{Flags, Type};
+use crate::opt::host::{Denormals, Semantics};
 use crate::spirv::prelude::*;
 
 /// Holds for every denormal mode but flushing, under which arithmetic is left alone.

@@ -8,8 +8,8 @@ use super::environment::SEMANTICS;
 use super::meaning::{Input, Meaning, Reader};
 use super::operations::Name;
 use crate::analysis::facts::{mask, signed};
-use crate::combine::fold::{self, Constant};
-use crate::combine::graph::{Op as GraphOp, Type};
+use crate::graph::{Op as GraphOp, Type};
+use crate::opt::fold::{self, Constant};
 use crate::spirv::prelude::*;
 
 /// A constant scalar, vector or matrix.

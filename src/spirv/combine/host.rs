@@ -7,9 +7,9 @@ use super::lift::is_followed;
 use super::meaning::Reader;
 use super::operations::{Layout, Name, Numbers, Operation};
 use crate::analysis::Effect;
-use crate::combine::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
-use crate::combine::host::{Aggregates, Host, HostFold, Semantics};
-use crate::combine::steps::CONSTANT_FOLD;
+use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
+use crate::opt::combine::steps::CONSTANT_FOLD;
+use crate::opt::host::{Aggregates, Host, HostFold, Semantics};
 use crate::spirv::prelude::*;
 
 pub(super) struct SpirvHost<'a> {

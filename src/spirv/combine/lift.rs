@@ -10,7 +10,7 @@ use super::host::SpirvHost;
 use super::meaning::{Input, Inputs, Meaning};
 use super::signs::is_sign_cast;
 use crate::analysis::{BlockIndex, Effect};
-use crate::combine::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Use, Value};
+use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Use, Value};
 use crate::spirv::prelude::*;
 
 /// Whether an opaque instruction needs this operand in the graph: it may be replaced, or may make the result undefined.
@@ -22,6 +22,8 @@ impl SpirvHost<'_> {
     pub(super) fn lift(&mut self, flow: &Flow) -> Graph {
         self.forget();
         let mut graph = Graph::new(flow.cfg.block_count());
+        (0..flow.cfg.block_count() as BlockIndex)
+            .for_each(|block| graph.add_edges(block, flow.cfg.successors(block).iter().copied()));
         let mut forward = Vec::new();
         let unreachable = (0..flow.blocks().len() as BlockIndex).filter(|&block| !flow.dominators.is_reachable(block));
         for block in flow.dominators.reverse_postorder().iter().copied().chain(unreachable) {

@@ -6,7 +6,7 @@ use super::constants::splat;
 use super::environment::Environment;
 use super::operations::{Layout, Name, Numbers, Operation};
 use crate::analysis::facts::mask;
-use crate::combine::graph::{Flags, Op as GraphOp, Shape, Type};
+use crate::graph::{Flags, Op as GraphOp, Shape, Type};
 use crate::spirv::prelude::*;
 
 /// An operand in the graph.

@@ -20,7 +20,7 @@ pub(super) use constants::fold;
 use self::environment::Environment;
 use self::host::SpirvHost;
 use super::prelude::*;
-use crate::combine::{self, Options, Statistics};
+use crate::opt::{self, Options, Statistics};
 
 /// An instruction may only be understood once an operand is a constant, which takes another round.
 const MOST_ROUNDS: usize = 8;
@@ -43,8 +43,10 @@ pub(super) fn run(module: &mut Module, options: &Options, statistics: &mut Stati
 fn round(host: &mut SpirvHost, flow: &Flow, options: &Options, statistics: &mut Statistics) -> bool {
     let mut changed = copies::remove(host.module, flow) | signs::retype_counts(host.module, flow);
     let mut graph = host.lift(flow);
-    let function = combine::Function { graph: &mut graph, cfg: &flow.cfg, dominators: &flow.dominators, host };
+    let combined =
+        opt::combine::run(&mut opt::Function { graph: &mut graph, host }, &mut opt::Context { options, statistics });
+    graph.resolve_replacements();
     // The combiner also reports the flags that it has proved, which SPIR-V does not keep.
-    changed |= combine::combine(function, options, statistics) && host.write_back(&mut graph, flow);
+    changed |= combined && host.write_back(&mut graph, flow);
     signs::drop_casts(host.module, &host.environment, flow) || changed
 }

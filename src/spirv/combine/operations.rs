@@ -3,8 +3,8 @@
 use self::Layout::{Field, FromZero, Mirrored, Outcomes, Plain, WithOnes};
 use self::Numbers::{Bool, Float, Int};
 use self::Signs::{Free, Same, Signed, Unsigned};
-use crate::combine::graph::Op as GraphOp;
-use crate::combine::graph::Type;
+use crate::graph::Op as GraphOp;
+use crate::graph::Type;
 use crate::spirv::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use super::environment::{aggregate_type, declare_type, signedness};
 use super::host::SpirvHost;
 use super::operations::{Layout, Name, Numbers, Operation, Signs};
 use crate::analysis::facts::mask;
-use crate::combine::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
+use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
 use crate::spirv::prelude::*;
 
 type Values = SmallVec<[Value; 4]>;

@@ -5,7 +5,7 @@ use super::host::SpirvHost;
 use super::meaning::{Input, Meaning};
 use super::signs::is_sign_cast;
 use super::spell::{Speller, Spelling};
-use crate::combine::graph::{Flags, Graph, Op as GraphOp, State, Value};
+use crate::graph::{Flags, Graph, Op as GraphOp, State, Value};
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
 

@@ -29,7 +29,7 @@ mod vector_dce;
 use super::limits;
 use super::prelude::*;
 use super::tidy::tidy;
-use crate::combine;
+use crate::opt;
 
 pub(crate) static PASSES: &[Pass] = &[
     Pass {
@@ -198,8 +198,8 @@ pub(crate) struct Pass {
 
 pub(crate) struct Context<'a> {
     pub(crate) options: &'a Options,
-    pub(crate) combine: &'a combine::Options,
-    pub(crate) statistics: &'a mut combine::Statistics,
+    pub(crate) combine: &'a opt::Options,
+    pub(crate) statistics: &'a mut opt::Statistics,
     /// The text after `=` in the pass's flag.
     pub(crate) argument: Option<&'a str>,
     pub(crate) warnings: &'a mut Vec<String>,

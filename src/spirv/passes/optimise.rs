@@ -1,7 +1,7 @@
 //! `-O`, `-Os` and `--legalize-hlsl`: inline everything, then run the other passes in turn until none finds work.
 
 use super::{Context, PASSES, Pass, dead_code, inout_arguments};
-use crate::combine;
+use crate::opt;
 use crate::spirv::prelude::*;
 
 /// Each round takes linear time, and real shaders settle in a few.
@@ -66,7 +66,7 @@ pub(super) fn for_legality(module: &mut Module, context: &mut Context) -> Result
 }
 
 fn run(module: &mut Module, context: &mut Context, left_out: &[&str]) -> Result<bool, Error> {
-    let combine = combine::Options { strong: true, ..context.combine.clone() };
+    let combine = opt::Options { strong: true, ..context.combine.clone() };
     let Context { options, statistics, warnings, unrolled_words, .. } = context;
     let mut context = Context { options, combine: &combine, statistics, argument: None, warnings, unrolled_words };
     let mut changed = false;

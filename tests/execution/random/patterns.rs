@@ -12,7 +12,7 @@ use super::{Builder, Target, Term, Ty, kind, literal, overload, real, truth_type
 use crate::rules::{self, Class, Form, Rule, TypeVariable};
 
 pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    rules::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/combine/rules")).expect("the rules compile")
+    rules::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/opt/combine/rules")).expect("the rules compile")
 });
 
 /// Float predicates by the set of outcomes for which they hold: equal 1, greater 2, less 4, unordered 8.

@@ -1,0 +1,135 @@
+//! What LLVM and DXIL answer to the passes' questions.
+
+use super::calls::{self, DxCall};
+use super::lift::PLAIN;
+use super::{Dialect, Host, Setting, Target};
+use crate::dxil::ir::{Ir, TypeKind};
+use crate::dxil::op::DxOp;
+use crate::dxil::opcode::Opcode;
+use crate::graph::{Graph, Op, Type, Use, Value};
+use crate::opt::host::{self, Denormals, HostFold, Reach, Semantics, Storage};
+
+impl<I: Ir> Setting<I> {
+    /// The `dx.op` call that a new `op` becomes, if it becomes one.
+    pub(super) fn dx_call(&self, op: Op, ty: Type) -> Option<&'static DxCall> {
+        let is_allowed = if op.wrapping().is_some() { self.carry_ops } else { self.shader.has_dx_ops };
+        DxCall::doing(op, ty).filter(|_| self.target == Target::Dxil && is_allowed)
+    }
+}
+
+impl<I: Ir> Host<'_, I> {
+    fn is_dxil(&self) -> bool {
+        self.setting.target == Target::Dxil
+    }
+}
+
+impl<I: Ir> host::Host for Host<'_, I> {
+    fn semantics(&self) -> Semantics {
+        let is_dxil = self.is_dxil();
+        let denormals = match self.ir.string_attribute(&self.values.function, "fp32-denorm-mode") {
+            Some(b"ftz") => Denormals::Flushed,
+            Some(b"preserve") => Denormals::Preserved,
+            _ if is_dxil => Denormals::Unspecified,
+            _ => Denormals::Preserved,
+        };
+        Semantics { division_traps: !is_dxil, denormals, other_denormals_preserved: true, marks_precise: is_dxil }
+    }
+
+    fn holds(&self, op: Op, ty: Type) -> bool {
+        let is_modern = !self.is_dxil() && self.setting.dialect == Dialect::Llvm14;
+        match op {
+            _ if (Op::Add..=Op::Xor).contains(&op) || (Op::Eq..=Op::Frem).contains(&op) => true,
+            // A new extract or insert always stands for an old one.
+            Op::Undef | Op::Extract | Op::Insert => true,
+            Op::Shuffle => !self.is_dxil(),
+            _ if op < Op::UaddPair => false,
+            Op::Fneg => is_modern,
+            Op::UaddCarry | Op::UsubBorrow => false,
+            // LLVM's own form of these two checks is a plain compare.
+            Op::UaddOverflow | Op::UsubOverflow if is_modern => false,
+            _ => {
+                let op = op.pair().unwrap_or(op);
+                is_modern && calls::intrinsic_name(op).is_some() || self.setting.dx_call(op, ty).is_some()
+            }
+        }
+    }
+
+    fn feeds_driver(&self) -> bool {
+        self.is_dxil()
+    }
+
+    fn accepts(&self, graph: &Graph, operand: Use, new: Value) -> bool {
+        !self.is_dxil() || self.validator_accepts(graph, operand, new)
+    }
+
+    fn fold(&mut self, graph: &mut Graph, instruction: Value) -> Option<(&'static str, HostFold)> {
+        match graph.op(instruction) {
+            Op::Address => self.fold_address(graph, instruction),
+            Op::Load => self.fold_load(graph, instruction),
+            Op::Opaque | Op::Extract => self.fold_call(graph, instruction),
+            _ => None,
+        }
+    }
+
+    fn narrow_wide_checks(&mut self, graph: &mut Graph) -> bool {
+        self.narrow_checks(graph)
+    }
+
+    fn storage(&self, graph: &Graph, root: Value) -> Storage {
+        self.storage_of(graph, root)
+    }
+
+    fn reach(&self, graph: &Graph, opaque: Value) -> Reach {
+        self.memory_reach(graph, opaque)
+    }
+
+    fn likeness(&self, graph: &Graph, opaque: Value) -> Op {
+        let like = self.operation(graph, opaque).and_then(|operation| match operation.dx_op {
+            Some(dx_op) => DxCall::of(dx_op).map(|call| call.op),
+            None => PLAIN.iter().find(|(opcode, _)| *opcode == operation.opcode).map(|&(_, op)| op),
+        });
+        like.unwrap_or(Op::Opaque)
+    }
+
+    fn relies_on_active_lanes(&self, graph: &Graph, instruction: Value) -> bool {
+        self.relies_on_uniform_index(graph, instruction)
+    }
+
+    fn may_erase(&self, graph: &Graph, instruction: Value) -> bool {
+        let never_discards = || {
+            self.dx_op(graph, instruction) == Some(DxOp::Discard)
+                && graph.operands(instruction).nth(1).and_then(|condition| graph.as_constant(condition)) == Some(0)
+        };
+        graph.shape(instruction).effect.is_removable_when_unused() || never_discards()
+    }
+
+    /// Attributes on other calls can turn a poison argument into undefined behaviour.
+    fn may_speculate(&self, _: &Graph, instruction: Value) -> bool {
+        let call = self.values.original(instruction).filter(|&original| self.ir.opcode(original) == Opcode::Call);
+        call.is_none_or(|call| calls::dx_op(self.ir, &self.ir.operand_list(call)).is_some())
+    }
+
+    /// DXIL forbids a choice of pointers, handles or other structs.
+    fn may_choose(&self, ty: Type) -> bool {
+        let is_number =
+            |kind: TypeKind| matches!(kind, TypeKind::Int(_) | TypeKind::Vector(_)) || kind.float_width().is_some();
+        !self.is_dxil() || ty != Type::PAIR && self.type_kind(ty).is_none_or(is_number)
+    }
+
+    fn trusts_conditions(&self) -> bool {
+        !self.setting.shader.has_break_marks
+    }
+
+    /// A shader that never ends is taken off the GPU.
+    fn loops_end(&self) -> bool {
+        self.setting.shader.has_entry_point
+    }
+
+    fn keeps_loop_forms(&self) -> bool {
+        self.is_dxil()
+    }
+
+    fn demand(&self, graph: &Graph, instruction: Value) -> Option<Vec<Value>> {
+        self.validator_demand(graph, instruction).filter(|_| self.is_dxil())
+    }
+}

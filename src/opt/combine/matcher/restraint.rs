@@ -1,0 +1,38 @@
+//! What stays as it is, although a rule could rewrite it soundly.
+
+use super::{Matcher, SEARCHED_USES};
+use crate::graph::{Op, Use, Value};
+
+impl Matcher<'_> {
+    /// Whether the root tests a divisor for zero, or bounds what goes round a loop. Only in that form does it tell
+    /// the analyses about the division or the loop, so it stays.
+    pub(super) fn is_informative_test(&self) -> bool {
+        let (graph, root) = (&*self.graph, self.root);
+        let Some(outcomes) = graph.op(root).outcomes() else { return false };
+        let is_zero_test = outcomes == outcomes.mirrored() && graph.as_constant(graph.operand(root, 1)) == Some(0);
+        let is_bound =
+            matches!(graph.op(root), Op::Ult | Op::Slt) && graph.operands(root).any(|it| graph.op(it) == Op::Constant);
+        let is_branched_on = || graph.users(root).take(SEARCHED_USES as usize).any(|user| graph.op(user) == Op::Branch);
+        let goes_back = |phi: Value| {
+            graph
+                .block(phi)
+                .zip(graph.block(root))
+                .is_some_and(|(header, here)| self.settings.dominators.dominates(header, here))
+        };
+        let informs = |Use { user, index }| match graph.op(user) {
+            Op::Phi => is_bound && goes_back(user) && is_branched_on(),
+            op => op.is_division() && index == 1 && is_zero_test,
+        };
+        let mut tested = graph
+            .operands(root)
+            .filter(|&value| graph.block(value).is_some() && graph.use_count(value) <= SEARCHED_USES);
+        (is_bound || is_zero_test) && tested.any(|value| graph.uses(value).any(informs))
+    }
+
+    /// `x - x != 0` and its like test for NaN or infinity, so their author expects those whatever the flags say.
+    pub(super) fn feeds_special_value_test(&mut self, value: Value) -> bool {
+        self.has_read_uses = true;
+        let may_test = |op| matches!(op, Op::Fcmp | Op::Bitcast) || (Op::IsNan..=Op::IsNormal).contains(&op);
+        self.graph.users(value).any(|user| may_test(self.graph.op(user)))
+    }
+}

@@ -1,0 +1,32 @@
+//! What work costs on a GPU, in simple instructions. Every pass that trades one kind of work for another asks here.
+
+use super::Function;
+use crate::graph::{Graph, Op, Value};
+
+/// The most that the arms of a branch may cost together, for running both to be cheaper than branching.
+pub(super) const BRANCH: u32 = 4;
+
+/// Special function units run at a quarter of the rate.
+const TRANSCENDENTAL: u32 = 4;
+/// There is no instruction for it.
+const INTEGER_DIVISION: u32 = 24;
+
+pub(super) fn of(Function { graph, host }: &Function, instruction: Value) -> u32 {
+    let op =
+        Some(graph.op(instruction)).filter(|&op| op != Op::Opaque).unwrap_or_else(|| host.likeness(graph, instruction));
+    match op {
+        Op::Extract | Op::Construct | Op::Shuffle | Op::Retype | Op::Bitcast | Op::Recast | Op::PairValue => 0,
+        // By a constant, it is a product and shifts.
+        _ if op.is_division() && graph.op(graph.operand(instruction, 1)) == Op::Constant => 3,
+        _ if op.is_division() => INTEGER_DIVISION,
+        Op::Fdiv | Op::Frem | Op::Sqrt => TRANSCENDENTAL + 1,
+        _ if op.is_approximate() => TRANSCENDENTAL + 1,
+        Op::Dot2 | Op::Dot3 | Op::Dot4 => graph.operand_count(instruction) as u32 / 2,
+        _ => 1,
+    }
+}
+
+/// Whether holding the result of `earlier` in a register until `repeated` is cheaper than computing it again.
+pub(super) fn is_worth_keeping(_graph: &Graph, _earlier: Value, _repeated: Value) -> bool {
+    true
+}

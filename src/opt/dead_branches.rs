@@ -1,0 +1,116 @@
+//! Decides the branches on which no side effect depends, so that selections and loops without an effect go.
+//!
+//! A branch is needed if it chooses whether a needed instruction runs, which post-dominance tells (Cytron et al.). Any
+//! other takes its shortest way out. A loop stays if it has no exit, or may be waiting for another invocation.
+
+use super::dead_code::{self, Needs};
+use super::regions::{Regions, Touch};
+use super::{Function, Pass};
+use crate::analysis::{BlockIndex, Cfg, Effect, Flow};
+use crate::graph::Op;
+use crate::opt::host::Memory;
+
+pub(super) const PASS: Pass = Pass {
+    name: "adce",
+    summary: "Like dce, and decides the branches and loops on which no side effect depends",
+    run: |function, _| decide(function) | dead_code::erase_values(function, &mut |_| true),
+};
+
+fn decide(function: &mut Function) -> bool {
+    let (graph, flow) = (&*function.graph, function.graph.flow());
+    let is_open = |&block: &BlockIndex| graph.successors(block).len() > 1 && graph.taken_successor(block).is_none();
+    if !flow.dominators.preorder().iter().any(is_open) {
+        return false;
+    }
+    let backwards = reversed(&flow);
+    let ends = |block: BlockIndex| backwards.dominators.is_reachable(block + 1);
+    let mut needs = Needs::new(function, |terminator| {
+        let block = graph.block(terminator).expect("a terminator is in a block");
+        let cannot_be_decided = match graph.op(terminator) {
+            Op::Jump => false,
+            op => !is_open(&block) || op == Op::Switch && graph.unlisted_case(terminator).is_none(),
+        };
+        !flow.dominators.is_reachable(block) || !graph.successors(block).iter().all(|&to| ends(to)) || cannot_be_decided
+    });
+    let (mut matters, mut pending) = (vec![false; graph.block_count()], lasting_latches(function, &flow));
+    pending.iter().for_each(|&latch| needs.add(graph.terminator(latch)));
+    loop {
+        needs.propagate(graph, |value| {
+            pending.extend(graph.block(value));
+            if graph.op(value) == Op::Phi {
+                pending.extend(graph.incoming(value).map(|(_, from)| from));
+            }
+        });
+        if pending.is_empty() {
+            break;
+        }
+        for block in pending.drain(..).filter(|&block| !std::mem::replace(&mut matters[block as usize], true)) {
+            backwards
+                .frontier(block + 1)
+                .iter()
+                .filter(|&&fork| fork > 0)
+                .for_each(|fork| needs.add(graph.terminator(fork - 1)));
+        }
+    }
+    let is_branch = |&value: &_| matches!(graph.op(value), Op::Branch | Op::Switch);
+    let dead: Vec<BlockIndex> = needs.unneeded().filter(is_branch).filter_map(|branch| graph.block(branch)).collect();
+    let distances = distances_to_exit(&backwards.cfg);
+    for &block in &dead {
+        let nearest =
+            function.graph.successors(block).iter().enumerate().min_by_key(|&(_, &to)| distances[to as usize]);
+        function.graph.decide(block, nearest.expect("a branch has successors").0);
+    }
+    !dead.is_empty()
+}
+
+/// Block 0 is an exit that follows every return, and the others have their number plus one.
+fn reversed(flow: &Flow) -> Flow {
+    let mut edges = Vec::new();
+    for &block in flow.dominators.preorder() {
+        let successors = flow.cfg.successors(block);
+        edges.extend(
+            successors.iter().map(|to| (to + 1, block + 1)).chain(successors.is_empty().then_some((0, block + 1))),
+        );
+    }
+    Flow::new(Cfg::new(flow.cfg.block_count() + 1, &edges))
+}
+
+fn distances_to_exit(backwards: &Cfg) -> Vec<u32> {
+    let (mut distances, mut queue) = (vec![u32::MAX; backwards.block_count()], std::collections::VecDeque::from([0]));
+    distances[0] = 0;
+    while let Some(block) = queue.pop_front() {
+        for &next in backwards.successors(block) {
+            if distances[next as usize] == u32::MAX {
+                distances[next as usize] = distances[block as usize] + 1;
+                queue.push_back(next);
+            }
+        }
+    }
+    distances.split_off(1)
+}
+
+/// The sources of the backward edges of those cycles that cannot be taken to end.
+fn lasting_latches(function: &Function, flow: &Flow) -> Vec<BlockIndex> {
+    let (graph, order, loops) = (&*function.graph, flow.dominators.reverse_postorder(), flow.loops());
+    let mut regions = Regions::default();
+    let mut may_wait = |instruction| match regions.touch(function, instruction) {
+        Some(Touch::Load(region)) => region.memory().contains(Memory::SHARED),
+        _ => matches!(graph.shape(instruction).effect, Effect::Reads | Effect::Convergent),
+    };
+    // For a header. Inner loops come first, and pass it on.
+    let mut waits = vec![false; graph.block_count()];
+    for &block in flow.dominators.preorder().iter().rev() {
+        let Some(header) = loops.innermost(block) else { continue };
+        waits[header as usize] |= graph.code(block).any(&mut may_wait);
+        if let Some(outer) = loops.parent(header).filter(|_| block == header) {
+            waits[outer as usize] |= waits[header as usize];
+        }
+    }
+    let mut positions = vec![0; graph.block_count()];
+    order.iter().enumerate().for_each(|(position, &block)| positions[block as usize] = position);
+    let lasts = |from: BlockIndex, to: BlockIndex| {
+        positions[to as usize] <= positions[from as usize]
+            && (!function.host.loops_end() || !flow.dominators.dominates(to, from) || waits[to as usize])
+    };
+    order.iter().copied().filter(|&from| graph.successors(from).iter().any(|&to| lasts(from, to))).collect()
+}

@@ -1,0 +1,96 @@
+//! Erases what no side effect needs.
+//!
+//! Everything counts as dead until a side effect is found to need it, so values that only feed each other go too. The
+//! writes to a local variable are needed only once a read of it is.
+
+use rustc_hash::FxHashMap;
+
+use super::combine::steps::{DEAD_CODE, UNREAD_VARIABLE};
+use super::host::Storage;
+use super::{Function, Pass, Permit, dead_stores, repeat};
+use crate::graph::{Graph, Op, State, Value};
+
+pub(super) const PASS: Pass = Pass {
+    name: "dce",
+    summary: "Deletes code that no side effect needs, and stores that nothing reads",
+    // Erasing a load can leave a store overwritten, and erasing that store can leave a load unused.
+    run: |function, _| repeat(|| dead_stores::run(function, &mut |_| true) | erase_values(function, &mut |_| true)),
+};
+
+/// Branches and loops all stay.
+pub(super) fn erase_values(function: &mut Function, permit: Permit) -> bool {
+    let mut needs = Needs::new(function, |_| true);
+    needs.propagate(function.graph, |_| {});
+    let unread = |&value: &Value| matches!(function.graph.op(value), Op::Store | Op::Lifetime);
+    if needs.unneeded().any(|value| unread(&value)) && !permit(UNREAD_VARIABLE) {
+        needs.unneeded().filter(unread).collect::<Vec<_>>().into_iter().for_each(|write| needs.add(write));
+        needs.propagate(function.graph, |_| {});
+    }
+    let may_erase = needs.unneeded().next().is_some() && permit(DEAD_CODE);
+    if may_erase {
+        needs.unneeded().for_each(|value| function.graph.erase(value, State::Erased));
+    }
+    may_erase
+}
+
+pub(super) struct Needs {
+    is_needed: Vec<bool>,
+    pending: Vec<Value>,
+    /// The instructions that are not needed for their own sake.
+    candidates: Vec<Value>,
+    /// For each load of a variable whose uses are all known, that variable.
+    sources: FxHashMap<Value, Value>,
+    writes: FxHashMap<Value, Vec<Value>>,
+}
+
+impl Needs {
+    /// Starts from the side effects, and from the terminators that `is_root` picks.
+    pub(super) fn new(Function { graph, host }: &Function, is_root: impl Fn(Value) -> bool) -> Self {
+        let (pending, candidates, sources, writes) = Default::default();
+        let mut needs = Self { is_needed: vec![false; graph.value_count()], pending, candidates, sources, writes };
+        let mut is_local_write = vec![false; graph.value_count()];
+        let code = || graph.values().filter(|&value| graph.block(value).is_some() && !graph.is_erased(value));
+        for variable in code().filter(|&it| graph.op(it) == Op::Variable && host.storage(graph, it) == Storage::Local) {
+            for access in graph.accesses(variable).unwrap_or_default() {
+                if graph.op(access) == Op::Load {
+                    needs.sources.insert(access, variable);
+                } else {
+                    needs.writes.entry(variable).or_default().push(access);
+                    is_local_write[access.index()] = true;
+                }
+            }
+        }
+        for value in code() {
+            let is_candidate = match graph.op(value) {
+                Op::Jump | Op::Branch | Op::Switch => !is_root(value),
+                _ => is_local_write[value.index()] || host.may_erase(graph, value),
+            };
+            if is_candidate { needs.candidates.push(value) } else { needs.add(value) }
+        }
+        needs
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.is_needed[value.index()], true) {
+            self.pending.push(value);
+        }
+    }
+
+    /// Follows what is needed to its operands, and shows each needed value to `found`.
+    pub(super) fn propagate(&mut self, graph: &Graph, mut found: impl FnMut(Value)) {
+        while let Some(value) = self.pending.pop() {
+            found(value);
+            graph.operands(value).for_each(|operand| self.add(operand));
+            if graph.op(value) == Op::Load
+                && let Some(writes) = self.sources.get(&value).and_then(|variable| self.writes.remove(variable))
+            {
+                writes.into_iter().for_each(|write| self.add(write));
+            }
+        }
+    }
+
+    pub(super) fn unneeded(&self) -> impl Iterator<Item = Value> {
+        self.candidates.iter().copied().filter(|value| !self.is_needed[value.index()])
+    }
+}

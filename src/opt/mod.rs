@@ -1,0 +1,82 @@
+//! Each pass about values, memory or branches, written once on the graph.
+
+#![forbid(unsafe_code)]
+
+mod blocks;
+pub(crate) mod combine;
+mod conditions;
+mod constants;
+mod cost;
+mod dead_branches;
+mod dead_code;
+mod dead_stores;
+pub(crate) mod fold;
+pub(crate) mod host;
+mod options;
+mod promote;
+mod regions;
+mod reuse;
+mod selects;
+
+pub(crate) use options::{Options, Statistics};
+
+use self::host::Host;
+use crate::graph::{Graph, Value};
+
+/// A pass on one function, which says whether it changed anything.
+pub(crate) struct Pass {
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) run: fn(&mut Function, &mut Context) -> bool,
+}
+
+pub(crate) const PASSES: &[Pass] =
+    &[combine::PASS, constants::PASS, promote::PASS, reuse::PASS, dead_code::PASS, dead_branches::PASS, blocks::PASS];
+
+/// A lifted function, and who answers for it.
+pub(crate) struct Function<'a> {
+    pub(crate) graph: &'a mut Graph,
+    pub(crate) host: &'a mut (dyn Host + 'a),
+}
+
+pub(crate) struct Context<'a> {
+    pub(crate) options: &'a Options,
+    pub(crate) statistics: &'a mut Statistics,
+}
+
+/// Asked before each edit that the combiner counts among its steps, with that step's name.
+type Permit<'a> = &'a mut dyn FnMut(&'static str) -> bool;
+
+impl Context<'_> {
+    /// Counts a rewrite, if one of this name is allowed.
+    fn take_turn(&mut self, name: &'static str) -> bool {
+        let is_allowed = self.options.allows(name, self.statistics);
+        if is_allowed {
+            self.statistics.count(name);
+        }
+        is_allowed
+    }
+}
+
+impl Function<'_> {
+    /// Whether the module stays valid if `new` takes over every use of `old`.
+    fn can_replace(&self, old: Value, new: Value) -> bool {
+        self.graph.block(new).is_some()
+            || self.graph.uses(old).all(|operand| self.host.accepts(self.graph, operand, new))
+    }
+
+    /// Says whether it could.
+    fn try_replace(&mut self, old: Value, new: Value) -> bool {
+        let can = self.can_replace(old, new);
+        if can {
+            self.graph.replace(old, new);
+        }
+        can
+    }
+}
+
+/// Repeats `round` until it changes nothing. The cap keeps the time linear where each round only makes work for the next.
+fn repeat(mut round: impl FnMut() -> bool) -> bool {
+    const MOST_ROUNDS: usize = 8;
+    (0..MOST_ROUNDS).take_while(|_| round()).count() > 0
+}
