@@ -1,4 +1,4 @@
-//! The reader of LLVM 3.7 text, up to where LLVM's parser takes over.
+//! The parser of LLVM 3.7 text, and the verifier and the writers behind it.
 
 #![no_main]
 

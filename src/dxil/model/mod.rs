@@ -401,6 +401,14 @@ impl Module {
         first.into_iter().chain(rest.iter().copied())
     }
 
+    /// The type of a field or an element. Only a struct needs the index.
+    pub(crate) fn member(&self, ty: TypeId, index: Option<u64>) -> Option<TypeId> {
+        match self[ty] {
+            Type::Array(_, element) | Type::Vector(_, element) => Some(element),
+            _ => self.fields(ty)?.types.get(usize::try_from(index?).ok()?).copied(),
+        }
+    }
+
     /// Empty for all but function types.
     pub(crate) fn parameters(&self, signature: TypeId) -> &[TypeId] {
         if let Type::Function { parameters, .. } = &self[signature] { parameters } else { &[] }

@@ -186,7 +186,7 @@ impl Printer<'_> {
             return write!(self, "{}", (bits << (128 - width)).cast_signed() >> (128 - width));
         }
         self.write_str("u0x0")?;
-        words.iter().rev().try_for_each(|word| write!(self, "{word:016X}"))
+        words.iter().rev().skip_while(|&&word| word == 0).try_for_each(|word| write!(self, "{word:016X}"))
     }
 
     /// In decimal where six digits give back the same value, else as the bits of a double.

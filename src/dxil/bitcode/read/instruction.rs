@@ -114,14 +114,9 @@ impl<'a, 'b> Operands<'a, 'b> {
         }
     }
 
-    /// The type of a field or an element. Only a struct needs the index.
     fn member(&self, ty: TypeId, index: Option<u64>) -> Decoded<TypeId> {
-        let module = &self.reader.module;
-        match (&module[ty], module.fields(ty), index) {
-            (Type::Array(_, element) | Type::Vector(_, element), ..) => Ok(*element),
-            (_, Some(fields), Some(index)) => look_up(&fields.types, index, "field").copied(),
-            _ => Err("an instruction takes a member of a value that has none there".into()),
-        }
+        let member = self.reader.module.member(ty, index);
+        member.ok_or_else(|| "an instruction takes a member of a value that has none there".into())
     }
 
     fn aggregate(&mut self) -> Decoded<Instruction> {

@@ -3,7 +3,7 @@
 use super::function::Numbering;
 use super::{Decoded, Reader, Record, Records, look_up, malformed, text};
 use crate::dxil::bitcode::codes::{metadata, unrotate};
-use crate::dxil::model::debug::{CLASSES, Kind, Node, encode_reference};
+use crate::dxil::model::debug::{CLASSES, Kind, LOCATION, Node, encode_reference};
 use crate::dxil::model::{Metadata, MetadataId, Name, Value};
 
 impl Reader<'_> {
@@ -36,6 +36,12 @@ impl Reader<'_> {
         }
         for (id, record) in (0..).map_while(|index| nodes.get(index)) {
             self.module.metadata[id.index()] = self.content(&record)?;
+            // An instruction spells out its location, even where that has a node already.
+            if let Metadata::Debug(node @ Node { distinct: false, .. }) = &self.module[id]
+                && let (true, Ok(values)) = (node.class.code == LOCATION.code, node.values[..].try_into())
+            {
+                self.tables.locations.insert(values, id);
+            }
         }
         for (name, numbers) in lists {
             let nodes = numbers.into_iter().map(|number| self.node(number)).collect::<Decoded<_>>()?;

@@ -21,7 +21,7 @@ impl Reader<'_> {
             let ty = match record.code {
                 ty::COUNT => return Ok(()),
                 ty::STRUCT_NAME => {
-                    name = text(&record.fields);
+                    name = text(record.fields);
                     return Ok(());
                 }
                 ty::STRUCT | ty::OPAQUE => reader.named_struct(record, std::mem::take(&mut name), &mut forward),
@@ -53,7 +53,7 @@ impl Reader<'_> {
     fn named_struct(&mut self, record: &Record, name: Name, forward: &mut Forward) -> TypeId {
         let number = self.tables.types.len() as u64;
         let ty = self.part(number, forward);
-        let fields = match (record.code, &record.fields[..]) {
+        let fields = match (record.code, record.fields) {
             (ty::STRUCT, [packed, types @ ..]) => {
                 Some(Fields { types: self.parts(types, forward), packed: *packed != 0 })
             }
@@ -66,7 +66,7 @@ impl Reader<'_> {
     }
 
     fn literal_type(&mut self, record: &Record, forward: &mut Forward) -> Decoded<TypeId> {
-        let ty = match (record.code, &record.fields[..]) {
+        let ty = match (record.code, record.fields) {
             (ty::VOID, _) => Type::Void,
             (ty::HALF, _) => Type::Half,
             (ty::FLOAT, _) => Type::Float,

@@ -54,11 +54,8 @@ impl Parser<'_> {
             return Ok(None);
         }
         if token[0] == b'"' {
-            let key = self.string()?.into_owned();
-            return Ok(Some(Attribute::Text(
-                key,
-                if self.eat("=") { self.string()?.into_owned() } else { Vec::new() },
-            )));
+            let key = self.attribute_text()?;
+            return Ok(Some(Attribute::Text(key, if self.eat("=") { self.attribute_text()? } else { Vec::new() })));
         }
         let Some(index) = self.one_of(ATTRIBUTES.iter().map(|&(name, _)| name)) else { return Ok(None) };
         match token {
@@ -80,6 +77,12 @@ impl Parser<'_> {
             _ => {}
         }
         Ok(Some(Attribute::Keyword(index)))
+    }
+
+    /// Bitcode ends it with a zero byte.
+    fn attribute_text(&mut self) -> Read<Vec<u8>> {
+        let text = self.string()?.into_owned();
+        if text.contains(&0) { Err(self.fault(self.at - 1, "an attribute cannot hold a zero byte")) } else { Ok(text) }
     }
 
     fn attributes(&mut self, set: &mut Vec<Attribute>) -> Read {

@@ -6,7 +6,7 @@ use super::cursor::decimal;
 use super::names::Key;
 use super::{Fault, Parser, Read};
 use crate::dxil::limits::{MAX_INT_WIDTH, MAX_TYPE_HEIGHT, too_tall, types_too_deep};
-use crate::dxil::model::{Fields, Module, Struct, Type, TypeId};
+use crate::dxil::model::{Fields, Struct, Type, TypeId};
 use crate::dxil::text::Quotes;
 
 /// Nearly every operand has one of these, so they skip the hash table.
@@ -28,16 +28,6 @@ struct Named {
     is_defined: bool,
     /// How long the type is when spelt out, if the name is only another word for it.
     alias_size: usize,
-}
-
-impl Module {
-    /// The type of a field or an element. Only a struct needs the index.
-    pub(super) fn member(&self, ty: TypeId, index: Option<u64>) -> Option<TypeId> {
-        match self[ty] {
-            Type::Array(_, element) | Type::Vector(_, element) => Some(element),
-            _ => self.fields(ty)?.types.get(usize::try_from(index?).ok()?).copied(),
-        }
-    }
 }
 
 impl Parser<'_> {

@@ -1,8 +1,10 @@
 //! Seeded damage. `SHADEFOLD_MUTATIONS` asks for a longer run.
 
-use super::{DEBUG, EVERYTHING, reprint};
+use super::{DEBUG, EVERYTHING, parse, print, reprint};
+use crate::dxil::{bitcode, verify};
 
-/// Each damaged copy is refused at a place in it, or prints as a text that reads back unchanged.
+/// Each damaged copy is refused at a place in it, or prints as a text that reads back unchanged. If it is valid,
+/// so does its bitcode.
 fn survive(damage: impl Fn(&str, &mut fastrand::Rng) -> String) {
     let rounds = std::env::var("SHADEFOLD_MUTATIONS").map_or(300, |rounds| rounds.parse().unwrap());
     let mut accepted = 0;
@@ -10,7 +12,12 @@ fn survive(damage: impl Fn(&str, &mut fastrand::Rng) -> String) {
         let text = damage([EVERYTHING, DEBUG][seed as usize % 2], &mut fastrand::Rng::with_seed(seed));
         match reprint(&text) {
             Ok(printed) => {
-                assert_eq!(reprint(&printed), Ok(printed), "seed {seed}");
+                assert_eq!(reprint(&printed).as_ref(), Ok(&printed), "seed {seed}");
+                let module = parse(text.as_bytes()).unwrap().module;
+                if verify(&module).is_ok() {
+                    let decoded = bitcode::read(&bitcode::write(&module)).unwrap();
+                    assert_eq!(print(&decoded, usize::MAX).unwrap(), printed, "seed {seed}");
+                }
                 accepted += 1;
             }
             Err(message) => {

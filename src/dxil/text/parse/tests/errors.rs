@@ -36,6 +36,7 @@ fn in_a_module() {
         "@g = alias i8* @h",
         "@1x = global i8 0",
         "attributes #0 = {} attributes #0 = {}",
+        "attributes #0 = { \"a\\00b\" }",
         "!a = !{!1}",
         "!0 = !{} !0 = !{}",
         "!0 = !{i32 %a}",

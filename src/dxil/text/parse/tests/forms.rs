@@ -15,8 +15,10 @@ fn assert_reads_as(text: &str, expected: &str) {
 
 #[test]
 fn what_is_printed_reads_back_as_the_same_module() {
-    for text in [EVERYTHING, DEBUG] {
-        assert_reads_as(text, text);
+    [EVERYTHING, DEBUG].into_iter().for_each(|text| assert_reads_as(text, text));
+    // Bitcode spells this location twice: in the instruction, and for the location that names it.
+    let shared_location = DEBUG.replace("distinct !DILocation", "!DILocation").replace("!dbg !46", "!dbg !41");
+    for text in [EVERYTHING, DEBUG, &shared_location] {
         let encoded = bitcode::write(&parse(text.as_bytes()).unwrap().module);
         let printed = print(&bitcode::read(&encoded).unwrap(), usize::MAX).unwrap();
         assert_eq!(printed, reprint(text).unwrap());

@@ -1,6 +1,7 @@
 mod damage;
 mod errors;
 mod forms;
+mod intrinsics;
 
 use super::parse;
 use crate::dxil::text::print;
