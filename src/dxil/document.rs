@@ -1,6 +1,6 @@
 //! A file of LLVM 3.7 in memory: its module, and what it takes to write the same kind of file again.
 
-use super::container::{self, Package, Wishes, Written};
+use super::container::{self, Form, Package, Wishes, Written};
 use super::limits::expansion_limit;
 use super::model::Module;
 use super::shader::{self, Needs};
@@ -18,10 +18,12 @@ pub(crate) struct Document<'a> {
 pub(crate) struct Envelope<'a> {
     package: Option<Box<Package>>,
     wishes: Wishes<'a>,
+    /// That of the result.
+    pub(crate) form: Form,
     /// What the code of a finished shader needed when it was read.
     needs: Option<Needs>,
     /// The longest text that the module may be spelt out to.
-    text_limit: usize,
+    pub(crate) text_limit: usize,
 }
 
 /// Why a file was not read. All but the first may be good files of a later LLVM.
@@ -48,10 +50,11 @@ impl<'a> Document<'a> {
     pub(crate) fn read(bytes: &[u8], wishes: Wishes<'a>, is_old: bool) -> Result<Self, Refusal> {
         if bytes.starts_with(container::MAGIC) {
             let (package, module) = Package::read(bytes, wishes)?;
-            let (needs, text_limit) = (package.old_needs(&module), expansion_limit(bytes.len()));
+            let (needs, form) = (package.old_needs(&module), wishes.form.unwrap_or(Form::Container));
+            let text_limit = expansion_limit(bytes.len());
             return Ok(Self {
                 module,
-                envelope: Envelope { package: Some(package.into()), wishes, needs, text_limit },
+                envelope: Envelope { package: Some(package.into()), wishes, form, needs, text_limit },
             });
         }
         if bitcode::is_newer(bytes) {
@@ -94,20 +97,16 @@ fn at_line(invalid: Invalid, places: &parse::Places, bytes: &[u8]) -> Error {
 
 impl<'a> Envelope<'a> {
     /// For the text or the bitcode in `file`. `module` is what that holds, if it may be a finished shader.
-    pub(crate) fn bare(module: Option<&Module>, file: &[u8], mut wishes: Wishes<'a>) -> Self {
+    pub(crate) fn bare(module: Option<&Module>, file: &[u8], wishes: Wishes<'a>) -> Self {
         let is_text = !file.starts_with(bitcode::MAGIC) && !bitcode::is_newer(file);
-        wishes.as_text |= is_text && !wishes.as_container;
+        let form = wishes.form.unwrap_or(if is_text { Form::Text } else { Form::Bitcode });
         let needs = module.and_then(|module| Needs::of(module, false));
-        Self { package: None, wishes, needs, text_limit: expansion_limit(file.len()) }
+        Self { package: None, wishes, form, needs, text_limit: expansion_limit(file.len()) }
     }
 
-    pub(crate) fn is_text(&self) -> bool {
-        self.wishes.as_text
-    }
-
-    /// Whether the result will be a container.
-    pub(crate) fn is_container(&self) -> bool {
-        !self.is_text() && (self.package.is_some() || self.wishes.as_container)
+    /// For a module that comes from no file. It becomes bitcode, unless another form is wished for.
+    pub(crate) fn new(wishes: Wishes<'a>) -> Self {
+        Self { package: None, wishes, form: wishes.form.unwrap_or(Form::Bitcode), needs: None, text_limit: usize::MAX }
     }
 
     /// Whether the file has the part that `strip_debug` removes. `None` for a bare module.
@@ -120,10 +119,6 @@ impl<'a> Envelope<'a> {
         self.package.as_deref().map(Package::has_reflection_part)
     }
 
-    pub(crate) fn text_limit(&self) -> usize {
-        self.text_limit
-    }
-
     /// Writes the kind of file that was read, unless another is wished for. The module must have been verified.
     pub(crate) fn write(
         self,
@@ -134,7 +129,7 @@ impl<'a> Envelope<'a> {
         let before = self.needs.as_ref().filter(|_| has_changed);
         before.into_iter().for_each(|before| orphans::remove(&mut module, before));
         let package = match self.package {
-            Some(package) if !self.wishes.as_text => {
+            Some(package) if self.form == Form::Container => {
                 return package.write(has_changed.then_some(module), before, self.wishes, warnings);
             }
             package => package,
@@ -144,15 +139,11 @@ impl<'a> Envelope<'a> {
         {
             shader::update_flags(&mut module, before, &after);
         }
-        Ok(Written { bytes: encode(module, self.wishes, self.text_limit)?, pdb: None })
-    }
-}
-
-/// A verified module as text, as a new container, or else as bitcode.
-pub(crate) fn encode(module: Module, wishes: Wishes, text_limit: usize) -> Result<Vec<u8>, Error> {
-    match wishes {
-        Wishes { as_text: true, .. } => text::print(&module, text_limit).map(String::into_bytes),
-        Wishes { as_container: true, .. } => container::assemble(module, wishes),
-        _ => Ok(bitcode::write(&module)),
+        let bytes = match self.form {
+            Form::Text => text::print(&module, self.text_limit)?.into_bytes(),
+            Form::Bitcode => bitcode::write(&module),
+            Form::Container => container::assemble(module, self.wishes.strip_debug)?,
+        };
+        Ok(Written { bytes, pdb: None })
     }
 }

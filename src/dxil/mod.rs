@@ -21,7 +21,7 @@ mod shader;
 pub(crate) mod text;
 mod verify;
 
-pub(crate) use container::{Naming, Wishes, Written, is_root_signature, pdb_file_names, shader_hash};
-pub(crate) use document::{Document, Envelope, Refusal, encode};
+pub(crate) use container::{Form, Naming, Wishes, Written, is_root_signature, pdb_file_names, shader_hash};
+pub(crate) use document::{Document, Envelope, Refusal};
 pub(crate) use error::Error;
 pub(crate) use verify::verify;

@@ -1,8 +1,10 @@
 //! Runs a pipeline on a DXIL or LLVM file.
 
+use super::hosted::{Holder, Hosted};
 use super::run::Subject;
-use super::{Dialect, Error, Ir, Options, Pass, Pdb, PdbName, Run, Step};
-use crate::dxil::{self, Document, Envelope, Naming, Wishes, Written};
+use super::{Dialect, Error, Format, Ir, Options, Pass, Pdb, PdbName, Run, Step};
+use crate::dxil::model::Editable;
+use crate::dxil::{self, Document, Envelope, Form, Naming, Refusal, Wishes, Written, host};
 use crate::opt;
 
 const STRIP_DEBUG: Pass =
@@ -13,7 +15,20 @@ const STRIP_REFLECTION: Pass =
 /// The passes on a container's parts. They take effect when it is written, wherever they stand in the pipeline.
 pub(super) const PASSES: [Pass; 2] = [STRIP_DEBUG, STRIP_REFLECTION];
 
-pub(super) fn optimise(run: &mut Run, input: &[u8], pdb: Option<&[u8]>) -> Result<(Vec<u8>, Option<Pdb>), Error> {
+/// Whether a file that needs LLVM may go there.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Llvm {
+    Allowed,
+    Barred,
+}
+
+#[cfg_attr(not(feature = "llvm14"), allow(unused_variables))]
+pub(super) fn optimise(
+    run: &mut Run,
+    input: &[u8],
+    pdb: Option<&[u8]>,
+    llvm: Llvm,
+) -> Result<(Vec<u8>, Option<Pdb>), Error> {
     let options = run.options;
     if dxil::is_root_signature(input) {
         let text = b"; This container holds only a root signature.\n";
@@ -22,11 +37,45 @@ pub(super) fn optimise(run: &mut Run, input: &[u8], pdb: Option<&[u8]>) -> Resul
     let (strip_debug, strip_reflection) = (run.has_step(STRIP_DEBUG.name), run.has_step(STRIP_REFLECTION.name));
     let wishes = Wishes { pdb, strip_debug, strip_reflection, ..wishes(options) };
     let reading = run.timed("(read)", || Document::read(input, wishes, options.dialect == Some(Dialect::Llvm37)));
-    let Written { bytes, pdb } = cfg_select! {
-        feature = "llvm14" => { super::llvm_file::optimise(run, input, reading, wishes) }
-        _ => { Err(Error::Unsupported { input: "DXIL or LLVM files", feature: "llvm14" }) }
+    let Written { bytes, pdb } = match reading {
+        Ok(document) if options.dialect != Some(Dialect::Llvm14) => optimise_model(run, document),
+        Err(Refusal::Bad(error)) => Err(Error::input(error)),
+        #[cfg(feature = "llvm14")]
+        reading if llvm == Llvm::Allowed => super::llvm_file::optimise(run, input, reading, wishes),
+        reading => Err(lack_of_llvm(reading.err())),
     }?;
     Ok((bytes, pdb.map(|(name, bytes)| Pdb { name, bytes })))
+}
+
+fn optimise_model(run: &mut Run, Document { mut module, envelope }: Document) -> Result<Written, Error> {
+    let hosted = Hosted::new(Editable::new(&mut module, envelope.text_limit), None, host::Dialect::Llvm37, run.options);
+    let has_changed = File::optimise(run, hosted, &envelope, true)?;
+    write(run, |warnings| envelope.write(module, has_changed, warnings))
+}
+
+impl Holder for Editable<'_> {
+    fn verify(&self, _: Option<Self::Value>) -> Result<(), String> {
+        dxil::verify(self.module()).map_err(|invalid| invalid.to_string())
+    }
+
+    fn listing(&self) -> String {
+        dxil::text::print(self.module(), self.text_limit).unwrap_or_else(|error| format!("; {error}\n"))
+    }
+}
+
+/// `refusal` says why the input is not of LLVM 3.7. Without one, it is the output that needs LLVM.
+fn lack_of_llvm(refusal: Option<Refusal>) -> Error {
+    let has_the_last_word = cfg!(not(feature = "llvm14"));
+    let input = match refusal {
+        Some(Refusal::Unparsed(error)) if has_the_last_word => {
+            return Error::input(format!("{error} (the text of a later LLVM needs the feature `llvm14`)"));
+        }
+        Some(Refusal::Invalid(error)) if has_the_last_word => return Error::input(error),
+        Some(Refusal::NewerBitcode) => "bitcode that is newer than LLVM 3.7",
+        Some(_) => "text without a DXIL triple, unless --dialect=3.7 is given",
+        None => "the dialect of LLVM 14",
+    };
+    Error::Unsupported { input, feature: "llvm14" }
 }
 
 pub(super) fn wishes(options: &Options) -> Wishes<'_> {
@@ -34,7 +83,14 @@ pub(super) fn wishes(options: &Options) -> Wishes<'_> {
         PdbName::Hash => Naming::Hash,
         PdbName::Given(name) => Naming::Given(name),
     });
-    Wishes { as_text: options.text, pdb_name, ..Wishes::default() }
+    let form = match options.emit {
+        _ if options.text => Some(Form::Text),
+        Some(Format::LlvmText) => Some(Form::Text),
+        Some(Format::Bitcode) => Some(Form::Bitcode),
+        Some(Format::Container) => Some(Form::Container),
+        Some(Format::Spirv) | None => None,
+    };
+    Wishes { form, pdb_name, ..Wishes::default() }
 }
 
 /// The last stage of a run. `write` adds to the report's warnings.
@@ -53,12 +109,14 @@ pub(super) struct File<'a, S> {
     module: S,
     envelope: &'a Envelope<'a>,
     has_changed: bool,
+    /// Whether the module was verified when it was read.
+    is_verified: bool,
 }
 
 impl<'a, S: Subject> File<'a, S> {
     /// Runs the passes, and says whether they changed the module itself.
-    pub(super) fn optimise(run: &mut Run, module: S, envelope: &'a Envelope) -> Result<bool, Error> {
-        let mut file = Self { module, envelope, has_changed: false };
+    pub(super) fn optimise(run: &mut Run, module: S, envelope: &'a Envelope, is_verified: bool) -> Result<bool, Error> {
+        let mut file = Self { module, envelope, has_changed: false, is_verified };
         run.optimise(&mut file).map(|()| file.has_changed)
     }
 }
@@ -80,7 +138,7 @@ impl<S: Subject> Subject for File<'_, S> {
     }
 
     fn verify(&mut self) -> Result<(), String> {
-        self.module.verify()
+        if self.is_verified && !self.has_changed { Ok(()) } else { self.module.verify() }
     }
 
     fn listing(&mut self) -> Result<String, String> {

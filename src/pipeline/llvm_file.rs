@@ -7,7 +7,7 @@ use super::dxil::{File, write};
 use super::hosted::{Hosted, chosen_dialect};
 use super::llvm::dialect_of;
 use super::{Error, Options, Run};
-use crate::dxil::{self, Refusal, Wishes, Written};
+use crate::dxil::{self, Envelope, Refusal, Wishes, Written};
 use crate::llvm::file::{self, Document};
 use crate::llvm::{ir, verify};
 
@@ -20,16 +20,18 @@ pub(super) fn optimise(
 ) -> Result<Written, Error> {
     let (context, options) = (Context::create(), run.options);
     let read = || Document::read(&context, input, reading, chosen_dialect(options), wishes);
-    let document = run.timed("(convert)", read).map_err(Error::input)?;
-    let module = Hosted::new(ir::Module::from(&document.module), None, document.dialect, options);
-    let has_changed = File::optimise(run, module, &document.envelope)?;
-    write(run, |warnings| document.write(has_changed, warnings))
+    let Document { module, dialect, envelope } = run.timed("(read into LLVM)", read).map_err(Error::input)?;
+    let has_changed =
+        File::optimise(run, Hosted::new(ir::Module::from(&module), None, dialect, options), &envelope, false)?;
+    write(run, |warnings| file::write(&module, dialect, envelope, has_changed, warnings))
 }
 
 /// Verifies a module that a front end has built, and encodes it as bare bitcode, or as text with [`Options::text`].
+/// With [`Options::emit`], a finished shader or library becomes a signed container, which a driver can load.
 ///
 /// A DXIL module is written in LLVM 3.7's dialect, which LLVM 14 itself cannot do.
 pub fn write_module(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
     verify::module(module.into()).map_err(Error::Input)?;
-    file::write_module(module, dialect_of(module.into(), options), super::dxil::wishes(options)).map_err(Error::output)
+    let (dialect, envelope) = (dialect_of(module.into(), options), Envelope::new(super::dxil::wishes(options)));
+    file::write(module, dialect, envelope, false, &mut Vec::new()).map(|written| written.bytes).map_err(Error::output)
 }

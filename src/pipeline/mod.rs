@@ -30,6 +30,8 @@ pub use report::{Output, Report, Stage};
 
 use run::Run;
 
+use self::dxil::Llvm;
+
 /// Passes in the order in which they run. The default has none, and only reads, verifies and writes.
 ///
 /// Parse it from names, separated by commas or spaces, with or without their leading dashes. `O` is the whole
@@ -59,7 +61,14 @@ struct Step {
 impl Pipeline {
     /// Optimises the content of a shader file, of any [`Format`]. The result depends on nothing but the arguments.
     pub fn run_on_bytes(&self, input: &[u8], options: &Options) -> Result<Output, Error> {
-        self.run_on_file(input, None, options)
+        self.run_on_file(input, None, options, Llvm::Allowed)
+    }
+
+    /// Like [`Pipeline::run_on_bytes`], but `None` if that would hand the input to LLVM, whose readers can end the
+    /// process. SPIR-V and DXIL never need LLVM; text that is not valid in LLVM 3.7 may.
+    pub fn run_without_llvm(&self, input: &[u8], options: &Options) -> Option<Result<Output, Error>> {
+        let result = self.run_on_file(input, None, options, Llvm::Barred);
+        Some(result).filter(|result| !cfg!(feature = "llvm14") || !matches!(result, Err(Error::Unsupported { .. })))
     }
 
     /// Optimises a DXIL container together with its PDB, and gives the matching one in [`Output::pdb`]. The container's
@@ -70,10 +79,10 @@ impl Pipeline {
         if pdb.len() > MAX_INPUT_BYTES {
             return Err(Error::input(format!("the PDB is larger than the limit of {} MiB", MAX_INPUT_BYTES >> 20)));
         }
-        self.run_on_file(container, Some(pdb), options)
+        self.run_on_file(container, Some(pdb), options, Llvm::Allowed)
     }
 
-    fn run_on_file(&self, input: &[u8], pdb: Option<&[u8]>, options: &Options) -> Result<Output, Error> {
+    fn run_on_file(&self, input: &[u8], pdb: Option<&[u8]>, options: &Options, llvm: Llvm) -> Result<Output, Error> {
         let (input_format, input) = format::admit(input)?;
         if pdb.is_some() && input_format != Format::Container {
             return Err(Error::input(format!("the input is {input_format}, and only a DXIL container has a PDB")));
@@ -81,7 +90,7 @@ impl Pipeline {
         let mut run = Run::new(&self.steps, options, input_format.ir())?;
         let (bytes, pdb) = match input_format.ir() {
             Ir::Spirv => (spirv::optimise(&mut run, &input)?, None),
-            Ir::Llvm => dxil::optimise(&mut run, &input, pdb)?,
+            Ir::Llvm => dxil::optimise(&mut run, &input, pdb, llvm)?,
         };
         Ok(Output { bytes, pdb, input_format, report: run.report })
     }

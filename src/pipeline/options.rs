@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Error, PdbName};
+use super::{Error, Format, PdbName};
 use crate::opt;
 
 /// How a pipeline runs. Start from `Options::default()` and set fields, or parse text such as
@@ -24,6 +24,9 @@ pub struct Options {
     pub target: Option<Target>,
     /// The version of LLVM IR to write. By default, DXIL is written as 3.7 and anything else as 14.
     pub dialect: Option<Dialect>,
+    /// The form in which to write DXIL or LLVM IR, in place of the input's. A finished shader or library can become a
+    /// signed [`Format::Container`]. Spelt `emit=container` or `emit=bitcode`; [`Options::text`] overrides it.
+    pub emit: Option<Format>,
     /// Lets passes create the two-result DXIL operations UAddc, USubb and UMul.
     pub carry_ops: bool,
     /// What a container is to call its new PDB. By default it keeps the last component of its old name, and a name
@@ -86,6 +89,10 @@ impl Options {
         match option.split_once('=') {
             Some(("target", value)) => self.target = Some(value.parse()?),
             Some(("dialect", value)) => self.dialect = Some(value.parse()?),
+            Some(("emit", value)) => {
+                self.emit =
+                    Some(choose("emit", value, &[("container", Format::Container), ("bitcode", Format::Bitcode)])?);
+            }
             Some(("pdb-name", value)) => self.pdb_name = Some(value.parse()?),
             Some(("target-env", value)) => self.target_env = Some(value.parse()?),
             Some(("inline-limit", value)) => self.inline_limit = Some(value.parse().map_err(number)?),

@@ -88,3 +88,21 @@ fn dxc_verifies_each_result_in_its_dialect() {
     });
     assert!(verified > 0);
 }
+
+/// No text of LLVM 3.7 has a `source_filename`, so one sends a case to LLVM in place of the model.
+#[test]
+fn the_model_and_llvm_give_the_same_dxil() {
+    let mut compared = 0;
+    insta::glob!("../../llvm-tests", "*.ll", |case| {
+        let source = std::fs::read_to_string(case).unwrap();
+        let for_llvm = saved(&format!("source_filename = \"\"\n{source}"));
+        for (optimise, _) in run_lines(case).iter().filter(|_| source.contains("dxil-ms-dx")) {
+            let Output { stdout, stderr, .. } = command(optimise, case).arg("--time-passes").output().unwrap();
+            if !String::from_utf8_lossy(&stderr).contains("(read into LLVM)") {
+                assert_eq!(String::from_utf8(stdout).unwrap(), succeed(&mut command(optimise, for_llvm.path())));
+                compared += 1;
+            }
+        }
+    });
+    assert!(compared > 10, "only {compared} cases went through the model");
+}

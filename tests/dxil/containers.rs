@@ -1,7 +1,6 @@
 //! Containers that the tests put together themselves, so that they run without DXC.
 
 use md5::{Digest, Md5};
-use shadefold::Dialect;
 
 use crate::container::{Part, assemble, bitcode_in, bytes, part, parts, program};
 use crate::tools::{assert_refused, attempt, old_bitcode, run, text};
@@ -60,14 +59,14 @@ pub fn pixel_shader() -> Vec<Part> {
 
 /// The pixel shader with names, a location and its source.
 pub fn debug_module(text: &str) -> Part {
-    let located = text.replace("ret void", "ret void, !dbg !20").replace("@main() {", "@main() !dbg !21 {");
+    let located = text.replace("ret void", "ret void, !dbg !20");
     let information = r#"
         !llvm.dbg.cu = !{!22}
         !llvm.module.flags = !{!24}
         !dx.source.contents = !{!25}
         !20 = !DILocation(line: 7, scope: !21)
-        !21 = distinct !DISubprogram(name: "main", unit: !22, spFlags: DISPFlagDefinition)
-        !22 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !23, emissionKind: FullDebug)
+        !21 = !DISubprogram(name: "main", scope: null, function: void ()* @main)
+        !22 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !23, emissionKind: 1, subprograms: !{!21})
         !23 = !DIFile(filename: "pixel.hlsl", directory: "")
         !24 = !{i32 2, !"Debug Info Version", i32 3}
         !25 = !{!"pixel.hlsl", !"the secret source"}"#;
@@ -245,12 +244,4 @@ fn a_broken_layout_is_refused_by_name() {
     assert_refused(edited(36, first_part as u32), "part SFI0: it is listed twice");
     assert_refused(assemble(&[]), "part DXIL: it is missing");
     assert_refused(assemble(&[(*b"SHEX", vec![])]), "shader model 5 or earlier");
-}
-
-#[test]
-fn the_new_dialect_is_for_text_only() {
-    let with_text =
-        |text| attempt(with(&[]), "", |options| (options.dialect, options.text) = (Some(Dialect::Llvm14), text));
-    assert!(with_text(false).map(drop).unwrap_err().contains("a container holds only LLVM 3.7"));
-    assert!(with_text(true).unwrap().bytes.starts_with(b"target datalayout"));
 }

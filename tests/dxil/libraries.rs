@@ -3,7 +3,7 @@
 use crate::container::{Part, assemble, bytes, part, program};
 use crate::tools::{assert_refused, dxc_folder, old_bitcode, run, text, tool};
 
-const LIBRARY: &str = include_str!("inputs/library.ll");
+pub const LIBRARY: &str = include_str!("inputs/library.ll");
 const NULL: u32 = u32::MAX;
 const WAVE_OPERATIONS: u32 = 1 << 14;
 const ALL_STAGES: u32 = 0x7fff;

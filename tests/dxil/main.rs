@@ -1,7 +1,6 @@
 //! DXIL as a format: text, bitcode and containers. Where `DXC_BIN` is set, DXC's own tools judge as well.
 
-#![cfg(feature = "llvm14")]
-
+mod assembly;
 mod bitcode;
 #[path = "../support/container.rs"]
 mod container;
@@ -11,6 +10,8 @@ mod damage;
 mod dxc;
 mod dxc_pdbs;
 mod libraries;
+#[cfg(feature = "llvm14")]
+mod llvm14;
 mod pdb_files;
 mod pdbs;
 mod reflection;
@@ -20,3 +21,4 @@ mod sandbox;
 mod text;
 mod tools;
 mod validator;
+mod verifier;

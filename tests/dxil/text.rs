@@ -1,13 +1,10 @@
-//! Text in both dialects.
+//! The text of LLVM 3.7.
 
-use shadefold::Dialect;
-
-use crate::tools::{assert_refused, attempt, convert, dxc_folder, run, statements, text, tool};
+use crate::tools::{assert_refused, attempt, dxc_folder, run, statements, text, tool};
 
 pub const EVERYTHING: &str = include_str!("inputs/everything.ll");
 pub const DEBUG: &str = include_str!("inputs/debug.ll");
-pub const MODERN: &str = include_str!("inputs/modern.ll");
-const TRIPLE: &str = "target triple = \"dxil-ms-dx\"\n";
+pub const TRIPLE: &str = "target triple = \"dxil-ms-dx\"\n";
 
 #[test]
 fn old_text_comes_back_as_it_was() {
@@ -21,8 +18,8 @@ fn old_text_comes_back_as_it_was() {
 fn dxc_prints_our_text_as_we_do() {
     let dxc = dxc_folder();
     // DXC's parser quiets a signalling NaN.
-    for input in [&EVERYTHING.replace("0x7FF4", "0x7FF8"), DEBUG, MODERN] {
-        let ours = convert(input, Dialect::Llvm37);
+    for input in [&EVERYTHING.replace("0x7FF4", "0x7FF8"), DEBUG] {
+        let ours = run(input, "");
         assert_eq!(statements(tool(dxc.join("opt"), &["-verify", "-S"], &ours)), statements(ours));
     }
 }
@@ -58,54 +55,8 @@ fn a_swept_global_leaves_its_debug_node() {
 }
 
 #[test]
-fn new_text_stays_new() {
-    let printed = text(MODERN, "");
-    assert!(printed.contains("fneg fast") && printed.contains("spFlags:"), "{printed}");
-    assert_eq!(statements(tool("opt", &["-S"], MODERN.as_bytes())), statements(printed));
-}
-
-#[test]
-fn new_text_in_old_terms() {
-    insta::assert_snapshot!(String::from_utf8(convert(MODERN, Dialect::Llvm37)).unwrap());
-}
-
-#[test]
-fn old_text_in_new_terms_keeps_debug_information_that_llvm_accepts() {
-    assert!(!String::from_utf8(convert(DEBUG, Dialect::Llvm14)).unwrap().contains("metadata float %scaled"));
-    let without_offset = DEBUG.replace("i64 4, metadata", "i64 0, metadata");
-    let upgraded =
-        String::from_utf8(tool("llvm-dis", &[], &tool("llvm-as", &[], &convert(without_offset, Dialect::Llvm14))))
-            .unwrap();
-    for expected in ["@main(float %x) !dbg", "global float 2.000000e+00, !dbg", "DW_OP_LLVM_fragment, 32, 32", "unit: "]
-    {
-        assert!(upgraded.contains(expected), "no `{expected}` in {upgraded}");
-    }
-    assert!(!upgraded.contains("shadefold"), "{upgraded}");
-}
-
-#[test]
 fn old_syntax_selects_the_old_dialect_without_a_triple() {
     assert!(text(DEBUG.replace(TRIPLE, ""), "").contains("subprograms: "));
-}
-
-#[test]
-fn what_only_new_llvm_has_is_refused_by_name() {
-    let refused = |body: &str, expected: &str| {
-        let input = format!("{TRIPLE}define void @f(i32 %a, float* %p) {{\n{body}\nret void\n}}\ndeclare void @g()\n");
-        assert_refused(input, expected);
-    };
-    refused("%fixed = freeze i32 %a", "LLVM 3.7 cannot hold `%fixed = freeze i32 %a` in @f: it has no `freeze`");
-    refused("%old = atomicrmw fadd float* %p, float 1.0 seq_cst", "`%old = atomicrmw fadd");
-    refused("call void @g() [ \"tag\"() ]", "operand bundles");
-    refused("call void @g() strictfp", "it has no attribute `strictfp`");
-    refused("fence syncscope(\"wave\") acquire", "synchronisation scopes");
-    refused("%x = alloca bfloat", "DXIL has no type bfloat");
-    refused("%x = alloca i32, align 1073741824", "no alignment of 1073741824");
-    assert_refused(format!("{TRIPLE}@a = global i32 0\n@b = alias i32, i32* @a\n"), "aliases");
-
-    let salvaged = MODERN.replace("!12, metadata !DIExpression()", "!12, metadata !DIExpression(DW_OP_stack_value)");
-    let message = attempt(salvaged, "", |options| options.dialect = Some(Dialect::Llvm37)).map(drop).unwrap_err();
-    assert!(message.contains("call void @llvm.dbg.value") && message.contains("no operation 0x9f"), "{message}");
 }
 
 #[test]
@@ -144,7 +95,6 @@ fn metadata_that_would_hang_or_crash_the_verifier_is_refused() {
         "6, baseType: !34",
         "itself",
     );
-    refused(EVERYTHING, "\"double\", !5, i64 0", "\"double\", !5, null", "`store double");
 }
 
 #[test]
@@ -182,4 +132,17 @@ fn depth_is_accepted_up_to_the_limits() {
         assert_refused(shape(limit + 1), &format!("deeper than the limit of {limit}"));
         assert_refused(shape(50_000), &format!("deeper than the limit of {limit}"));
     }
+}
+
+/// Without LLVM, what only that can read is named as such.
+#[cfg(not(feature = "llvm14"))]
+#[test]
+fn newer_files_need_llvm() {
+    assert_refused(b"BC\xc0\xde\x35\x14\0\0", "cannot handle bitcode that is newer than LLVM 3.7");
+    assert_refused("@a = global i32 0", "cannot handle text without a DXIL triple");
+    assert_refused(format!("{TRIPLE}@a = dso_local global i32 0"), "line 2, column 6: ");
+    assert_refused(format!("{TRIPLE}@a = dso_local global i32 0"), "the text of a later LLVM needs the feature");
+    let message =
+        attempt(DEBUG, "", |options| options.dialect = Some(shadefold::Dialect::Llvm14)).map(drop).unwrap_err();
+    assert!(message.contains("cannot handle the dialect of LLVM 14"), "{message}");
 }

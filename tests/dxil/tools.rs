@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use shadefold::{Dialect, Options, Output, Pipeline};
+use shadefold::{Dialect, Format, Options, Output, Pipeline};
 
 pub use crate::dxc::folder as dxc_folder;
 
@@ -26,19 +26,15 @@ pub fn text(input: impl AsRef<[u8]>, passes: &str) -> String {
 }
 
 #[track_caller]
-pub fn convert(input: impl AsRef<[u8]>, dialect: Dialect) -> Vec<u8> {
-    attempt(input, "", |options| options.dialect = Some(dialect)).unwrap().bytes
-}
-
-#[track_caller]
 pub fn assert_refused(input: impl AsRef<[u8]>, expected: &str) {
     let message = attempt(input, "", |_| {}).map(drop).expect_err(expected);
     assert!(message.contains(expected), "expected `{expected}` in: {message}");
 }
 
-/// The 3.7 bitcode of a text in either dialect, by way of LLVM 14's assembler.
+#[track_caller]
 pub fn old_bitcode(text: &str) -> Vec<u8> {
-    convert(tool("llvm-as", &[], &convert(text, Dialect::Llvm14)), Dialect::Llvm37)
+    let edit = |options: &mut Options| (options.dialect, options.emit) = (Some(Dialect::Llvm37), Some(Format::Bitcode));
+    attempt(text, "", edit).unwrap().bytes
 }
 
 /// The lines that are not empty, without comments. No string of the tests holds a semicolon.

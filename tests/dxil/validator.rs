@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 
+use crate::assembly::assembled;
 use crate::container::{assemble, bitcode_in, part, parts};
 use crate::tools::{attempt, dxc_folder, run, statements, text, tool};
 
@@ -236,5 +237,27 @@ fn digests_for_both_endings() {
         }
         let unsigned = assemble(&parts);
         assert_eq!(run(&unsigned, ""), tool(dxc.0.join("dxv"), &[], &unsigned));
+    }
+}
+
+/// From DXC's bare module come the parts that DXC wrote, in a container that its validator signs alike.
+#[test_with::env(DXC_BIN)]
+#[test]
+fn assembled_containers_have_the_parts_of_dxc() {
+    let dxc = Dxc::find();
+    let cause = "scratch[seed] = picture.Load(seed).x; value = scratch[value].y + canvas[seed.xx].x";
+    let stages = GRAPHICS_STAGES.map(|stage| dxc.stage(&format!("{stage}_6_5 -D VIEW"), "value += view"));
+    let groups = ["cs_6_0 -validator-version 1.0", "as_6_7 -validator-version 1.7 -Zi -Qembed_debug", "ms_6_10"];
+    let libraries = ["6_3 -validator-version 1.3", "6_9 -Zi -Qembed_debug", "6_10"];
+    let libraries = libraries.map(|case| dxc.compile(LIBRARY, &format!("-T lib_{case}")));
+    for theirs in stages.into_iter().chain(groups.map(|profile| dxc.stage(profile, cause))).chain(libraries) {
+        let ours = assembled(text(&theirs, ""), "").unwrap();
+        let described = |container: &[u8]| {
+            let mut parts = parts(container);
+            parts.retain(|(code, _)| ![b"DXIL", b"ILDB", b"ILDN", b"HASH", b"STAT", b"VERS"].contains(&code));
+            parts
+        };
+        assert_eq!(described(&ours), described(&theirs));
+        assert_eq!(tool(dxc.0.join("dxv"), &[], &ours), ours);
     }
 }

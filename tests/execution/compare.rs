@@ -2,15 +2,35 @@
 
 use std::ops::Range;
 
-use shadefold::{Options, Output, Pipeline};
+use shadefold::{Format, Options, Output, Pipeline};
 
 use crate::machine::inputs::{Inputs, Temper};
 use crate::machine::trace::{Agreement, Trace};
 use crate::machine::{Role, run};
 use crate::syntax::{Module, parse};
 
-/// Runs `passes`, with `options` as the plugin spells them, and returns text.
+/// No text of LLVM 3.7 starts like this, so it sends a module to LLVM in place of the model.
+const ONLY_FOR_LLVM: &[u8] = b"source_filename = \"\"\n";
+
+/// Runs `passes`, with `options` as the plugin spells them, and returns text. What goes through the model must come out
+/// the same through LLVM.
 pub fn optimise(input: &[u8], passes: &str, options: &str) -> Result<Output, shadefold::Error> {
+    let output = optimise_once(input, passes, options)?;
+    let went_to_llvm = output.report.stages.iter().any(|stage| stage.name == "(read into LLVM)");
+    if output.input_format == Format::LlvmText && !went_to_llvm {
+        let (ours, theirs) = (text(&output), text(&optimise_once(&[ONLY_FOR_LLVM, input].concat(), passes, options)?));
+        if ours != theirs {
+            let lines = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
+            return Err(shadefold::Error::Pass {
+                pass: "(any)",
+                cause: format!("the model and LLVM differ: {lines:?}"),
+            });
+        }
+    }
+    Ok(output)
+}
+
+fn optimise_once(input: &[u8], passes: &str, options: &str) -> Result<Output, shadefold::Error> {
     let options: Options = format!("text;{options}").parse()?;
     let pipeline: Pipeline = passes.parse()?;
     // A panic is a fault like any other, to be reduced and reported with its seed.

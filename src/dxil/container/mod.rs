@@ -19,7 +19,7 @@ pub(super) use assemble::assemble;
 pub(crate) use debug_name::pdb_file_names;
 pub(crate) use debug_output::Naming;
 pub(super) use package::Package;
-pub(crate) use package::{Wishes, Written};
+pub(crate) use package::{Form, Wishes, Written};
 pub(crate) use pdb::shader_hash;
 
 pub(super) const MAGIC: &[u8; 4] = b"DXBC";

@@ -10,12 +10,19 @@ use crate::dxil::model::Module;
 use crate::dxil::shader::{self, ConstantUse, Needs, Shader, flags};
 use crate::dxil::{Error, bitcode, verify};
 
-/// What is asked of a file beside its new code. All but the first two are for a container.
+/// A kind of file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Text,
+    Bitcode,
+    Container,
+}
+
+/// What is asked of a file beside its new code. All but the form are for a container.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Wishes<'a> {
-    pub(crate) as_text: bool,
-    /// Puts a bare module in a container.
-    pub(crate) as_container: bool,
+    /// `None` keeps that of the input.
+    pub(crate) form: Option<Form>,
     /// The PDB of the old code.
     pub(crate) pdb: Option<&'a [u8]>,
     pub(crate) pdb_name: Option<Naming<'a>>,
@@ -75,7 +82,9 @@ impl Package {
         let (has_private_pdb, constants) = (private.is_some(), ConstantUse::new(&shipped));
         let (pdb, in_pdb) = given.or(private).unzip();
         let (module, source) = match (embedded, in_pdb.flatten()) {
-            _ if wishes.as_text && wishes.strip_debug => (shipped, Source::Shipped),
+            _ if wishes.strip_debug && matches!(wishes.form, Some(Form::Text | Form::Bitcode)) => {
+                (shipped, Source::Shipped)
+            }
             (Some(embedded), in_pdb) => (embedded, Source::Embedded { shipped, in_pdb }),
             (None, Some(in_pdb)) => (in_pdb, Source::Pdb { shipped }),
             (None, None) => (shipped, Source::Shipped),

@@ -3,6 +3,7 @@
 use rustc_hash::FxBuildHasher;
 
 use super::keywords::{ATTRIBUTES, LINKAGES};
+use super::wrappers::Wrappers;
 use super::{
     Attribute, AttributesId, ConstantKind, Function, Instruction, Local, Metadata, MetadataId, Module, Operation, Type,
     TypeId, Value, WHOLE_FUNCTION,
@@ -16,6 +17,9 @@ pub(crate) struct Editable<'a> {
     pub(super) bodies: Vec<Body>,
     /// For each function, whether it is one of `llvm.dbg.*`.
     pub(super) is_debug: Vec<bool>,
+    /// The longest text that a listing may spell the module out to.
+    pub(crate) text_limit: usize,
+    pub(super) wrappers: Wrappers,
     void: TypeId,
     metadata: TypeId,
 }
@@ -82,9 +86,17 @@ impl Handle {
 }
 
 impl<'a> Editable<'a> {
-    pub(crate) fn new(module: &'a mut Module) -> Self {
+    pub(crate) fn new(module: &'a mut Module, text_limit: usize) -> Self {
         let (void, metadata) = (module.add_type(Type::Void), module.add_type(Type::Metadata));
-        let mut editable = Self { module, bodies: Vec::new(), is_debug: Vec::new(), void, metadata };
+        let mut editable = Self {
+            module,
+            bodies: Vec::new(),
+            is_debug: Vec::new(),
+            text_limit,
+            wrappers: Wrappers::default(),
+            void,
+            metadata,
+        };
         editable.index_functions();
         editable
     }
@@ -95,8 +107,7 @@ impl<'a> Editable<'a> {
 
     pub(super) fn index_functions(&mut self) {
         self.bodies = self.module.functions.iter().map(Body::of).collect();
-        self.is_debug =
-            self.module.functions.iter().map(|function| function.symbol.name.starts_with(b"llvm.dbg.")).collect();
+        self.is_debug = self.module.functions.iter().map(|function| function.symbol.is_debug_intrinsic()).collect();
     }
 
     pub(super) fn is_debug_call(&self, instruction: &Instruction) -> bool {

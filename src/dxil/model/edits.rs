@@ -5,9 +5,10 @@ use smallvec::SmallVec;
 use super::editable::{Body, Editable, Handle};
 use super::keywords::{ATTRIBUTES, flags_of};
 use super::rearrange::Pool;
+use super::wrappers::Wrappers;
 use super::{
-    Attribute, ConstantKind, Fields, Function, Instruction, Local, Metadata, MetadataId, Module, Operation, Struct,
-    Symbol, Tail, Type, TypeId, Value, WHOLE_FUNCTION, sort_attachments,
+    Attribute, ConstantKind, Fields, Function, Instruction, Local, MetadataId, Module, Operation, Struct, Symbol, Tail,
+    Type, TypeId, Value, WHOLE_FUNCTION, sort_attachments,
 };
 use crate::dxil::ir::{Arrangement, Edit, Immediates, Ir, NewConstant, NewInstruction, NewType};
 use crate::dxil::opcode::{Flags, Opcode, Predicate};
@@ -61,19 +62,6 @@ impl Module {
             ConstantKind::Aggregate(members)
         };
         self.add_constant(ty, kind)
-    }
-
-    /// Only for a node that refers to nothing but a value: an equal one is looked for among all.
-    pub(super) fn unique_metadata(&mut self, node: Metadata) -> MetadataId {
-        let is_equal = |known: &Metadata| match (known, &node) {
-            (Metadata::Value(a), Metadata::Value(b)) => a == b,
-            (Metadata::Tuple { distinct: false, operands: a }, Metadata::Tuple { operands: b, .. }) => a == b,
-            _ => false,
-        };
-        self.metadata
-            .iter()
-            .position(is_equal)
-            .map_or_else(|| self.add_metadata(node), |index| MetadataId(index as u32))
     }
 }
 
@@ -225,8 +213,7 @@ impl Edit for Editable<'_> {
     }
 
     fn make_node(&mut self, value: Handle) -> MetadataId {
-        let operand = self.module.unique_metadata(Metadata::Value(value.value));
-        self.module.unique_metadata(Metadata::Tuple { distinct: false, operands: vec![Some(operand)] })
+        self.wrappers.tuple(self.module, value.value)
     }
 
     fn take_name(&mut self, new: Handle, old: Handle) {
@@ -241,7 +228,7 @@ impl Edit for Editable<'_> {
         let mut pool = Pool::new(std::mem::take(&mut function.blocks), std::mem::take(&mut function.locals), body);
         let (mut blocks, locals) = pool.arrange(blocks, |instruction| self.is_debug_call(instruction));
         for operand in blocks.iter_mut().flat_map(|block| &mut block.instructions).flat_map(|it| &mut it.operands) {
-            *operand = pool.renumbered(*operand, self.module);
+            *operand = pool.renumbered(*operand, self.module, &mut self.wrappers);
         }
         let function = &mut self.module.functions[index as usize];
         (function.blocks, function.locals) = (blocks, locals);
@@ -250,6 +237,7 @@ impl Edit for Editable<'_> {
 
     fn erase_symbols(&mut self, symbols: &[Handle]) -> bool {
         self.module.remove_symbols(&symbols.iter().map(|symbol| symbol.value).collect::<Vec<_>>());
+        self.wrappers = Wrappers::default();
         self.index_functions();
         true
     }

@@ -3,15 +3,20 @@
 //! It holds only what 3.7 can encode. Every index is valid; `verify` checks the rest.
 
 pub(crate) mod debug;
+mod editable;
+mod edits;
 pub(crate) mod keywords;
+mod rearrange;
 mod removal;
 mod strip;
 mod tuples;
 mod walk;
+mod wrappers;
 
 use std::hash::Hash;
 use std::ops::Index;
 
+pub(crate) use editable::Editable;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;

@@ -1,9 +1,8 @@
 //! Puts the instructions and blocks of a function in a new order, and numbers them again.
 
-use rustc_hash::FxHashMap;
-
 use super::editable::{Body, Editable};
-use super::{Block, ConstantKind, Instruction, Local, Metadata, MetadataId, Module, Name, Value};
+use super::wrappers::Wrappers;
+use super::{Block, ConstantKind, Instruction, Local, Module, Name, Operation, Value};
 use crate::dxil::ir::{Arrangement, Fate};
 
 /// The old and the new instructions of a function, while they are put in their new order.
@@ -16,7 +15,6 @@ pub(super) struct Pool {
     /// For each old number: the new one, or else what debug calls are to name.
     successions: Vec<Succession>,
     block_numbers: Vec<u32>,
-    wrapped: FxHashMap<Value, MetadataId>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,8 +34,8 @@ impl Pool {
         let (made, results): (Vec<_>, Vec<_>) = made.into_iter().map(|(it, local)| (Some(it), Some(local))).unzip();
         instructions.push(made);
         locals.extend(results);
-        let (successions, (block_numbers, wrapped)) = (vec![Succession::None; positions.len()], Default::default());
-        Self { names, instructions, positions, locals, successions, block_numbers, wrapped }
+        let successions = vec![Succession::None; positions.len()];
+        Self { names, instructions, positions, locals, successions, block_numbers: Vec::new() }
     }
 
     /// The operands still have their old numbers.
@@ -46,23 +44,29 @@ impl Pool {
         arrangements: Vec<Arrangement<Editable>>,
         is_debug: impl Fn(&Instruction) -> bool,
     ) -> (Vec<Block>, Vec<Local>) {
-        let (mut blocks, mut locals) = (Vec::new(), Vec::new());
+        let (mut blocks, mut locals) = (Vec::new(), Vec::with_capacity(self.locals.len()));
+        // For each old block, how far its debug calls have been placed.
+        let mut placed = vec![0; self.instructions.len()];
         (0..self.positions.iter().take_while(|position| position.is_none()).count())
             .for_each(|parameter| _ = self.keep(parameter, &mut locals));
         for Arrangement { block, is_erased, entries } in arrangements {
             self.block_numbers.push(blocks.len() as u32);
-            let mut code = Vec::with_capacity(entries.len());
+            let mut code = Vec::<Instruction>::with_capacity(entries.len());
+            // Where the instructions start that have arrived since the last one in place.
+            let mut arrivals = 0;
             for entry in entries {
                 let Value::Local(number) = entry.instruction.value else { unreachable!("an entry is an instruction") };
                 let (home, index) = self.positions[number as usize].expect("an entry is an instruction");
-                let (before, rest) = self.instructions[home as usize].split_at_mut(index as usize);
-                let debug_calls = before
-                    .iter()
-                    .rev()
-                    .take_while(|it| entry.is_in_place && it.as_ref().is_some_and(&is_debug))
-                    .count();
-                code.extend(before[index as usize - debug_calls..].iter_mut().flat_map(Option::take));
-                match (entry.fate, rest[0].take()) {
+                let (old, index) = (&mut self.instructions[home as usize], index as usize);
+                if entry.is_in_place {
+                    let start = std::mem::replace(&mut placed[home as usize], index + 1).min(index);
+                    let debug_calls = old[start..index].iter_mut().filter_map(|it| it.take_if(|it| is_debug(it)));
+                    if start < index {
+                        arrivals += code[arrivals..].iter().take_while(|it| it.operation == Operation::Phi).count();
+                        code.splice(arrivals..arrivals, debug_calls);
+                    }
+                }
+                match (entry.fate, old[index].take()) {
                     (Fate::Kept, Some(mut instruction)) => {
                         instruction.result = instruction.result.map(|old| self.keep(old as usize, &mut locals));
                         code.push(instruction);
@@ -70,6 +74,7 @@ impl Pool {
                     (Fate::Erased(Some(heir)), _) => self.successions[number as usize] = Succession::Heir(heir.value),
                     _ => {}
                 }
+                arrivals = if entry.is_in_place { code.len() } else { arrivals };
             }
             blocks.extend(
                 (!is_erased)
@@ -85,28 +90,24 @@ impl Pool {
         locals.len() as u32 - 1
     }
 
-    pub(super) fn renumbered(&mut self, operand: Value, module: &mut Module) -> Value {
+    pub(super) fn renumbered(&mut self, operand: Value, module: &mut Module, wrappers: &mut Wrappers) -> Value {
         match operand {
             Value::Block(old) => Value::Block(self.block_numbers[old as usize]),
             Value::Local(old) | Value::LocalMetadata(old) => match (operand, self.successions[old as usize]) {
                 (Value::Local(_), Succession::Number(new)) => Value::Local(new),
                 (Value::Local(_), _) => unreachable!("nothing that stays uses an erased instruction"),
                 (_, Succession::Number(new)) => Value::LocalMetadata(new),
-                (_, Succession::Heir(Value::Local(heir))) => self.renumbered(Value::LocalMetadata(heir), module),
-                (_, Succession::Heir(constant)) => self.wrap(constant, module),
+                (_, Succession::Heir(Value::Local(heir))) => {
+                    self.renumbered(Value::LocalMetadata(heir), module, wrappers)
+                }
+                (_, Succession::Heir(constant)) => Value::Metadata(wrappers.value(module, constant)),
                 (_, Succession::None) => {
                     let ty = self.locals[old as usize].as_ref().expect("only a result has debug values").ty;
                     let undef = module.add_constant(ty, ConstantKind::Undef);
-                    self.wrap(undef, module)
+                    Value::Metadata(wrappers.value(module, undef))
                 }
             },
             _ => operand,
         }
-    }
-
-    fn wrap(&mut self, constant: Value, module: &mut Module) -> Value {
-        Value::Metadata(
-            *self.wrapped.entry(constant).or_insert_with(|| module.unique_metadata(Metadata::Value(constant))),
-        )
     }
 }

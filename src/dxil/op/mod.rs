@@ -44,7 +44,6 @@ const PREVIEW: u32 = 1 << 31;
 /// A row of the table.
 struct Description {
     class: DxClass,
-    commutes: bool,
     is_uniform: bool,
     reads_resource: bool,
     runs_other_shader: bool,
@@ -56,7 +55,6 @@ struct Description {
 const fn is(class: DxClass) -> Description {
     Description {
         class,
-        commutes: false,
         is_uniform: false,
         reads_resource: false,
         runs_other_shader: false,
@@ -67,10 +65,6 @@ const fn is(class: DxClass) -> Description {
 }
 
 impl Description {
-    const fn commutative(self) -> Self {
-        Self { commutes: true, ..self }
-    }
-
     const fn uniform(self) -> Self {
         Self { is_uniform: true, ..self }
     }
@@ -114,11 +108,6 @@ impl DxOp {
 
     pub(crate) fn class(self) -> DxClass {
         self.description().class
-    }
-
-    /// Whether arguments 1 and 2 may change places.
-    pub(crate) fn commutes(self) -> bool {
-        self.description().commutes
     }
 
     /// Whether equal arguments give every lane of a wave the same result, throughout the shader.

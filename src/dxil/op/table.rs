@@ -36,13 +36,11 @@ operations! {
         FAbs 6, Saturate 7, IsNaN 8, IsInf 9, IsFinite 10, IsNormal 11, Cos 12, Sin 13, Tan 14, Acos 15, Asin 16,
         Atan 17, Hcos 18, Hsin 19, Htan 20, Exp 21, Frc 22, Log 23, Sqrt 24, Rsqrt 25, Round_ne 26, Round_ni 27,
         Round_pi 28, Round_z 29, Bfrev 30, Countbits 31, FirstbitLo 32, FirstbitHi 33, FirstbitSHi 34, FMax 35, FMin 36,
-        UDiv 43, USubb 45, Ibfe 51, Ubfe 52, Bfi 53, Dot2 54, Dot3 55, Dot4 56, MakeDouble 101, SplitDouble 102,
+        IMax 37, IMin 38, UMax 39, UMin 40, IMul 41, UMul 42, UDiv 43, UAddc 44, USubb 45, FMad 46, Fma 47, IMad 48,
+        UMad 49, Ibfe 51, Ubfe 52, Bfi 53, Dot2 54, Dot3 55, Dot4 56, MakeDouble 101, SplitDouble 102,
         BitcastI16toF16 124, BitcastF16toI16 125, BitcastI32toF32 126, BitcastF32toI32 127, BitcastI64toF64 128,
         BitcastF64toI64 129, LegacyF32ToF16 130, LegacyF16ToF32 131, LegacyDoubleToFloat 132, LegacyDoubleToSInt32 133,
         LegacyDoubleToUInt32 134,
-    ]
-    is(Arithmetic).commutative() => [
-        IMax 37, IMin 38, UMax 39, UMin 40, IMul 41, UMul 42, UAddc 44, FMad 46, Fma 47, IMad 48, UMad 49,
     ]
     is(Arithmetic).sets(MSAD) => [Msad 50]
     is(Arithmetic).since(4) => [Dot2AddHalf 162, Dot4AddI8Packed 163, Dot4AddU8Packed 164]

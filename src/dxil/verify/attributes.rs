@@ -58,6 +58,8 @@ fn check_set(index: u32, set: &[Attribute]) -> Checked {
     let names: Vec<_> = set.iter().filter_map(keyword).collect();
     require(names.array_windows().all(|[a, b]| a != b), "an attribute stands twice")?;
     require(!ON_MEMORY.iter().all(|it| names.contains(it)), "`readnone` and `readonly` exclude each other")?;
+    let has_zero = |it: &Attribute| matches!(it, Attribute::Text(key, value) if key.contains(&0) || value.contains(&0));
+    require(!set.iter().any(has_zero), "an attribute holds a zero byte")?;
     for (attribute, name) in set.iter().filter_map(|it| Some((it, keyword(it)?))) {
         let has_right_number = match attribute {
             Attribute::Number(_, number) if name.starts_with("align") => number.is_power_of_two() && *number <= 1 << 29,

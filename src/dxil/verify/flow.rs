@@ -1,6 +1,6 @@
 //! How the instructions of a function fit together: terminators, phis and dominance.
 //!
-//! As in LLVM, a block that the entry does not reach may use any value, but for an instruction's own result.
+//! As in LLVM, a block that the entry does not reach may use any value.
 
 use super::{Checked, Placed, Position, require};
 use crate::analysis::{Cfg, Dominators};
@@ -73,8 +73,8 @@ impl Flow {
 
     fn uses(&self, instruction: &Instruction, at: Position) -> Checked {
         instruction.operands.iter().try_for_each(|&operand| {
-            require(Some(operand) != instruction.result.map(Value::Local), "only a phi may use its own result")?;
-            require(self.reaches(operand, at), NOT_DOMINATED)
+            let is_own = Some(operand) == instruction.result.map(Value::Local);
+            require(self.reaches(operand, at), if is_own { "only a phi may use its own result" } else { NOT_DOMINATED })
         })
     }
 

@@ -13,6 +13,8 @@ mod layout;
 mod metadata;
 mod operations;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub(crate) use layout::check as check_data_layout;

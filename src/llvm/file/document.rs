@@ -6,7 +6,7 @@ use inkwell::module::Module;
 use super::text::{self, Parsed};
 use super::{Error, chains, lower, native, notes};
 use crate::dxil::host::Dialect;
-use crate::dxil::{self, Envelope, Refusal, Wishes, Written, bitcode, model};
+use crate::dxil::{self, Envelope, Form, Refusal, Wishes, Written, bitcode, model};
 use crate::llvm::{ir, verify};
 
 pub(crate) struct Document<'ctx> {
@@ -26,7 +26,7 @@ impl<'ctx> Document<'ctx> {
         wishes: Wishes<'ctx>,
     ) -> Result<Self, Error> {
         let (parsed, envelope) = match reading {
-            Ok(dxil::Document { module, envelope }) => (lift(context, &module, envelope.text_limit())?, Some(envelope)),
+            Ok(dxil::Document { module, envelope }) => (lift(context, &module, envelope.text_limit)?, Some(envelope)),
             Err(Refusal::Bad(error)) => return Err(error.into()),
             Err(Refusal::NewerBitcode) => {
                 bitcode::check_layout(bytes)?;
@@ -43,18 +43,6 @@ impl<'ctx> Document<'ctx> {
             Dialect::Llvm14 => notes::settle(handle),
         }
         Ok(Self { module: parsed.module, dialect, envelope })
-    }
-
-    /// Writes the kind of file that was read, unless another is wished for. The module must have been verified.
-    pub(crate) fn write(self, has_changed: bool, warnings: &mut Vec<String>) -> Result<Written, Error> {
-        match self.dialect {
-            Dialect::Llvm37 => Ok(self.envelope.write(lower::lower((&self.module).into())?, has_changed, warnings)?),
-            Dialect::Llvm14 => {
-                let (as_text, as_container) = (self.envelope.is_text(), self.envelope.is_container());
-                let wishes = Wishes { as_text, as_container, ..Wishes::default() };
-                Ok(Written { bytes: write_module(&self.module, Dialect::Llvm14, wishes)?, pdb: None })
-            }
-        }
     }
 }
 
@@ -90,12 +78,19 @@ fn finished_shader(module: ir::Module) -> Option<model::Module> {
     (is_finished && verify::module(module).is_ok()).then(|| lower::lower(module).ok())?
 }
 
-/// Writes a verified module as text, as a new container, or else as bitcode.
-pub(crate) fn write_module(module: &Module, dialect: Dialect, wishes: Wishes) -> Result<Vec<u8>, Error> {
-    match dialect {
-        Dialect::Llvm37 => Ok(dxil::encode(lower::lower(module.into())?, wishes, usize::MAX)?),
-        Dialect::Llvm14 if wishes.as_text => Ok(ir::Module::from(module).text().into_bytes()),
-        Dialect::Llvm14 if wishes.as_container => Err(Error::ContainerDialect),
-        Dialect::Llvm14 => Ok(native::bitcode(module)),
-    }
+/// Writes a verified module in the form that its envelope has.
+pub(crate) fn write(
+    module: &Module,
+    dialect: Dialect,
+    envelope: Envelope,
+    has_changed: bool,
+    warnings: &mut Vec<String>,
+) -> Result<Written, Error> {
+    let bytes = match (dialect, envelope.form) {
+        (Dialect::Llvm37, _) => return Ok(envelope.write(lower::lower(module.into())?, has_changed, warnings)?),
+        (Dialect::Llvm14, Form::Text) => ir::Module::from(module).text().into_bytes(),
+        (Dialect::Llvm14, Form::Bitcode) => native::bitcode(module),
+        (Dialect::Llvm14, Form::Container) => return Err(Error::ContainerDialect),
+    };
+    Ok(Written { bytes, pdb: None })
 }

@@ -16,5 +16,5 @@ mod notes;
 mod text;
 mod upgrade;
 
-pub(crate) use document::{Document, write_module};
+pub(crate) use document::{Document, write};
 pub(crate) use error::Error;

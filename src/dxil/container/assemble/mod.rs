@@ -10,7 +10,7 @@ mod state;
 use super::program::Program;
 use super::{
     Code, Container, DEBUG_PROGRAM, FEATURES, HASH, PIPELINE_STATE, PREVIEW, PROGRAM, ROOT_SIGNATURE, RUNTIME_DATA,
-    SIGNATURES, Wishes, hash,
+    SIGNATURES, hash,
 };
 use crate::dxil::model::{MetadataId, Module};
 use crate::dxil::shader::{Needs, PATCH, Shader, flags, stage};
@@ -21,7 +21,7 @@ const MOVED_LISTS: [&str; 2] = [ROOT_SIGNATURE_LIST, library::SUBOBJECTS_LIST];
 const ROOT_SIGNATURE_LIST: &str = "dx.rootSignature";
 
 /// The signed file. The module must have been verified. With debug information it becomes part ILDB as well.
-pub(in crate::dxil) fn assemble(mut module: Module, wishes: Wishes) -> Result<Vec<u8>, Error> {
+pub(in crate::dxil) fn assemble(mut module: Module, strip_debug: bool) -> Result<Vec<u8>, Error> {
     let shader =
         Shader::of(&module).ok_or(Error::Unfinished("!dx.shaderModel names no shader model, or DXC has paused it"))?;
     let mut parts = description(shader)?;
@@ -30,7 +30,7 @@ pub(in crate::dxil) fn assemble(mut module: Module, wishes: Wishes) -> Result<Ve
     module.named_metadata.retain(|(name, _)| !MOVED_LISTS.iter().any(|it| it.as_bytes() == name));
     if module.has_debug_information() {
         let debug = || (*DEBUG_PROGRAM, Program { bitcode: &bitcode::write(&module), ..header }.write());
-        parts.extend((!wishes.strip_debug).then(debug));
+        parts.extend((!strip_debug).then(debug));
         module.strip_debug_information();
     }
     let bitcode = bitcode::write(&module);
