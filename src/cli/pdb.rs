@@ -157,10 +157,11 @@ impl<'a> Pdbs<'a> {
             return Ok(Outcome { optimised, path: None });
         };
 
-        let old_hash = shader_hash(container);
+        // Before validator 1.5, only the PDB knows a hash that covers the source.
+        let old_hash = shader_hash(pdb.map_or(container, |(_, bytes)| bytes));
         let obstacle = file.as_ref().and_then(|file| self.obstacle(task, file, old_hash));
         let mut optimised = run(if obstacle.is_some() { Some(Naming::Hash) } else { naming.clone() })?;
-        let is_unchanged = shader_hash(&optimised.bytes) == old_hash;
+        let is_unchanged = shader_hash(&optimised.bytes) == shader_hash(container);
         match obstacle {
             // The old PDB is still right, and so is its name.
             Some(Obstacle::OldPdb) if is_unchanged => optimised = run(naming)?,
@@ -183,7 +184,7 @@ impl<'a> Pdbs<'a> {
         Ok(Outcome { path: path.filter(|path| !serves(path)), optimised })
     }
 
-    /// What keeps the new PDB from `path`. `hash` is that of the input.
+    /// What keeps the new PDB from `path`. `hash` is that of the input's PDB.
     fn obstacle(&self, task: &Task, path: &Path, hash: Option<[u8; 16]>) -> Option<Obstacle> {
         let key = key(path);
         if self.reserved.contains(&key) || self.users.get(&key).is_some_and(|&users| users > 1) {

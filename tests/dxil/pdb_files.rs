@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::container::{assemble, parts};
 use crate::containers::{PIXEL, debug_module, hash};
 use crate::pdbs::{assert_matches, hash_name, pair, stored_name};
 use crate::sandbox::Sandbox;
@@ -79,6 +80,17 @@ fn the_old_pdb_goes_only_with_the_old_container() {
     run_quietly(&sandbox, "in/a.dxil -O -o in/a.dxil");
     assert_paired(&sandbox, "in/a.dxil", "in", "a.pdb");
     assert_ne!(sandbox.read("in/a.pdb"), old);
+}
+
+#[test]
+fn the_old_pdb_of_a_container_without_a_hash_stays_too() {
+    let (sandbox, old) = with_shader("a.pdb");
+    let mut parts = parts(&sandbox.read("in/a.dxil"));
+    parts.retain(|(code, _)| code != b"HASH");
+    sandbox.write("in/a.dxil", assemble(&parts));
+    run_quietly(&sandbox, "in/a.dxil -O -o in/b.dxil");
+    assert_eq!(sandbox.read("in/a.pdb"), old);
+    assert_ne!(sandbox.read(format!("in/{}", stored_name(&sandbox.read("in/b.dxil")))), old);
 }
 
 #[test]
