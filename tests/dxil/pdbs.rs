@@ -22,7 +22,7 @@ fn file(digest: &[u8], container: &[u8]) -> Vec<u8> {
     let directory = [6, 0, 28, u32::MAX, 0, 0, container.len() as u32, 5].into_iter().chain((6..6 + count).rev());
     let directory = bytes(&directory.collect::<Vec<_>>());
     let header = [MAGIC, &bytes(&[1024, 1, 6 + count, directory.len() as u32, 0, 3])].concat();
-    let identity = [&bytes(&[2000_04_04, 0, 1])[..], digest].concat();
+    let identity = [&bytes(&[20_000_404, 0, 1])[..], digest].concat();
     let leading = [&header[..], &[], &[], &bytes(&[4]), &directory, &identity];
     let blocks = leading.into_iter().chain(container.chunks(1024).rev());
     blocks.flat_map(|block| [block, &vec![0; 1024 - block.len()]].concat()).collect()

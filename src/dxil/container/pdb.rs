@@ -8,7 +8,7 @@ const IDENTITY_STREAM: usize = 1;
 const CONTAINER_STREAM: usize = 5;
 /// The shader's hash follows a version, a time stamp and an age.
 const IDENTIFIER: std::ops::Range<usize> = 12..28;
-const VERSION: u32 = 2000_04_04;
+const VERSION: u32 = 20_000_404;
 
 pub(super) struct Pdb {
     streams: Vec<Vec<u8>>,
