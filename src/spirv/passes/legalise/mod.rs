@@ -16,6 +16,7 @@ mod pointer_types;
 mod resource_arrays;
 mod resource_loads;
 mod resource_structs;
+mod tables;
 mod tags;
 mod unassigned;
 mod volatile;
@@ -52,6 +53,7 @@ pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Er
 /// Takes the first step that finds work. The ordinary passes may then make the later, dearer ones needless.
 fn mend(module: &mut Module, context: &mut Context) -> bool {
     module.edit_functions(calls::allow_inlining)
+        || tables::fold_loads(module)
         || counters::unroll_marked_loops(module, context)
         || module.edit_functions(resource_loads::split)
         || trace_resources(module, context)
