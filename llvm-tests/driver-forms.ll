@@ -18,3 +18,41 @@ define float @offset_stays_a_sum(i32 %lane) {
   %value = load float, float addrspace(3)* %cell
   ret float %value
 }
+
+; Without a block between them, a driver may take the two loops for a nest.
+; CHECK-LABEL: @loops_in_a_row(
+; CHECK: between:
+define i32 @loops_in_a_row(i32 %n) {
+entry:
+  br label %first
+first:
+  %i = phi i32 [ 1, %entry ], [ %tripled, %first ]
+  %tripled = mul i32 %i, 3
+  %is_small = icmp ult i32 %tripled, %n
+  br i1 %is_small, label %first, label %between
+between:
+  br label %second
+second:
+  %j = phi i32 [ %tripled, %between ], [ %halved, %second ]
+  %halved = lshr i32 %j, 1
+  %is_large = icmp ugt i32 %halved, %n
+  br i1 %is_large, label %second, label %done
+done:
+  ret i32 %halved
+}
+
+; CHECK-LABEL: @transcendental_stays_in_its_branch(
+; CHECK: br i1 %c
+; CHECK: @dx.op.unary
+define float @transcendental_stays_in_its_branch(float %x, i1 %c) {
+entry:
+  br i1 %c, label %wave, label %join
+wave:
+  %sine = call float @dx.op.unary.f32(i32 13, float %x)
+  br label %join
+join:
+  %result = phi float [ %sine, %wave ], [ %x, %entry ]
+  ret float %result
+}
+
+declare float @dx.op.unary.f32(i32, float)

@@ -93,8 +93,6 @@ bitflags::bitflags! {
         /// The result may differ from use to use.
         const MAY_BE_UNDEF = 1 << 19;
         const MAY_BE_POISON = 1 << 20;
-        /// A load that gives zero, or a store that is dropped, if its address is out of range.
-        const MAY_PASS_END = 1 << 21;
         /// A descriptor index that may differ between lanes.
         const NON_UNIFORM = 1 << 22;
         /// The source has put a hint on this jump or variable, which would be lost with it.

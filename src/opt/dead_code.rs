@@ -14,7 +14,11 @@ pub(super) const PASS: Pass = Pass {
     name: "dce",
     summary: "Deletes code that no side effect needs, and stores that nothing reads",
     // Erasing a load can leave a store overwritten, and erasing that store can leave a load unused.
-    run: |function, _| repeat(|| dead_stores::run(function, &mut |_| true) | erase_values(function, &mut |_| true)),
+    run: |function, context| {
+        repeat(|| {
+            dead_stores::run(function, &mut |name| context.take_turn(name)) | erase_values(function, &mut |_| true)
+        })
+    },
 };
 
 /// Branches and loops all stay.

@@ -134,6 +134,11 @@ pub(crate) trait Host: Aggregates {
         Storage::Unknown
     }
 
+    /// Whether the address may be out of range, where a store is dropped and a load gives zero.
+    fn may_pass_end(&self, _graph: &Graph, _address: Value) -> bool {
+        false
+    }
+
     fn reach(&self, _graph: &Graph, _opaque: Value) -> Reach {
         Reach { reads: Memory::all(), writes: Memory::all() }
     }

@@ -25,11 +25,14 @@ const PATIENCE: Duration = Duration::from_secs(300);
 /// A pass and its options.
 type Pass<'a> = (&'static str, &'a str);
 
-const EVERY_PASS: [Pass; 7] = [
+const EVERY_PASS: [Pass; 10] = [
     ("instcombine", ""),
     ("lower-overflow", ""),
     ("gvn", ""),
     ("dce", ""),
+    ("adce", ""),
+    ("sccp", ""),
+    ("mem2reg", ""),
     ("simplifycfg", ""),
     ("O", ""),
     ("O", "carry-ops"),

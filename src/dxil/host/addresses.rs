@@ -70,7 +70,7 @@ impl<I: Ir> Host<'_, I> {
     }
 
     /// Past the end of groupshared memory, DXIL drops a store and loads zero. A GEP that is `inbounds` promises to stay inside.
-    pub(super) fn range_flags(&self, graph: &Graph, mut pointer: Value) -> Flags {
+    pub(super) fn may_leave_group_memory(&self, graph: &Graph, mut pointer: Value) -> bool {
         let (mut is_shared, mut is_unbounded, mut trusts_type) = (false, false, false);
         for _ in 0..MOST_STEPS {
             is_shared |= self.type_kind(graph.ty(pointer)) == Some(TypeKind::Pointer(GROUP_SHARED));
@@ -83,11 +83,11 @@ impl<I: Ir> Host<'_, I> {
                 // Either may hide a cast from groupshared memory.
                 Op::Phi | Op::Select => break,
                 op if is_shared && (is_unbounded || op != Op::Variable) => break,
-                _ => return Flags::empty(),
+                _ => return false,
             }
             pointer = graph.operand(pointer, 0);
         }
-        Flags::MAY_PASS_END
+        true
     }
 
     pub(super) fn fold_address(&mut self, graph: &mut Graph, address: Value) -> Option<(&'static str, HostFold)> {

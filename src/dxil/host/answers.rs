@@ -79,6 +79,10 @@ impl<I: Ir> host::Host for Host<'_, I> {
         self.storage_of(graph, root)
     }
 
+    fn may_pass_end(&self, graph: &Graph, address: Value) -> bool {
+        self.may_leave_group_memory(graph, address)
+    }
+
     fn reach(&self, graph: &Graph, opaque: Value) -> Reach {
         self.memory_reach(graph, opaque)
     }

@@ -199,13 +199,10 @@ impl<I: Ir> Host<'_, I> {
                 Some(plain(Op::Variable).with(Flags::SETTLED | Flags::HINTED))
             }
             Opcode::Alloca => Some(plain(Op::Variable).with(Flags::SETTLED)),
-            Opcode::Store if ir.is_simple_access(instruction) => {
-                let address = self.outside(graph, source.operands[1]);
-                Some(plain(Op::Store).with(self.range_flags(graph, address)))
-            }
+            Opcode::Store if ir.is_simple_access(instruction) => Some(plain(Op::Store)),
             Opcode::Load if ir.is_simple_access(instruction) => {
                 let address = self.outside(graph, source.operands[0]);
-                Some(plain(Op::Load).with(self.loaded_flags(graph, address) | self.range_flags(graph, address)))
+                Some(plain(Op::Load).with(self.loaded_flags(graph, address)))
             }
             Opcode::ExtractValue
                 if let Some(pair) = self.values.find(source.operands[0]).map(|whole| graph.op(whole))

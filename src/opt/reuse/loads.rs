@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Extent;
 use super::writes::{Moment, Writes};
 use crate::analysis::BlockIndex;
-use crate::graph::{Flags, Op, Place, State, Value};
+use crate::graph::{Op, Place, State, Value};
 use crate::opt::combine::steps::{FORWARD_MEMORY, NEEDLESS_STORE};
 use crate::opt::regions::{Region, Touch};
 use crate::opt::{Function, Permit};
@@ -38,7 +38,7 @@ impl Contents {
         permit: Permit,
     ) -> bool {
         let (graph, place) = (&*function.graph, function.graph.place(load));
-        let may_pass_end = |access| graph.shape(access).flags.contains(Flags::MAY_PASS_END);
+        let may_pass_end = |access| function.host.may_pass_end(graph, graph.address(access));
         let shows_value = |&access: &Value| match graph.op(access) {
             // Out of range, a load that promises to be in range gives anything, and not zero.
             Op::Load => may_pass_end(access) || !may_pass_end(load),

@@ -23,7 +23,7 @@ pub(super) const PASS: Pass = Pass {
     name: "gvn",
     summary: "Computes each value once, and reuses loads whose memory has not changed",
     // A phi sees the values on its back edges before they are numbered, so merging those can make more phis equal.
-    run: |function, _| repeat(|| walk(function, Extent::Everything, &mut |_| true)),
+    run: |function, context| repeat(|| walk(function, Extent::Everything, &mut |name| context.take_turn(name))),
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
