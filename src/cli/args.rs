@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::Parser;
 use serde::{Deserialize, Serialize};
 
+use super::tuning::Tuning;
+
 const EXAMPLES: &str = "\
 Examples:
   shadefold blur.dxil -O -o blur.opt.dxil            Optimise a container and sign it again
@@ -21,10 +23,8 @@ const PASSES: &str = "Passes (run in the order given)";
 const OUTPUT: &str = "Output";
 const PDBS: &str = "PDBs of DXIL containers";
 const BATCHES: &str = "Batches";
-const DXIL: &str = "DXIL and LLVM IR";
-const SPIRV: &str = "SPIR-V";
-const RULES: &str = "Rewrite rules";
-const DIAGNOSIS: &str = "Diagnosis";
+pub(super) const RULES: &str = "Rewrite rules";
+pub(super) const DIAGNOSIS: &str = "Diagnosis";
 const LIMITS: &str = "Limits on each file";
 
 /// A shader optimiser for DXIL and SPIR-V.
@@ -52,6 +52,9 @@ pub(super) struct Args {
     /// Write here, whole or not at all [default: standard output]
     #[arg(short, long, value_name = "FILE", conflicts_with = "out_dir", help_heading = OUTPUT)]
     pub(super) output: Option<PathBuf>,
+    /// Write text: LLVM IR or SPIR-V assembly
+    #[arg(short = 'S', help_heading = OUTPUT)]
+    pub(super) text: bool,
     /// Write nothing
     #[arg(long, help_heading = OUTPUT)]
     pub(super) disable_output: bool,
@@ -101,111 +104,6 @@ pub(super) struct Args {
     pub(super) completions: Option<clap_complete::Shell>,
     #[arg(long, hide = true)]
     pub(super) worker: bool,
-}
-
-/// The flags that become the library's options.
-#[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
-pub(super) struct Tuning {
-    /// Write text: LLVM IR or SPIR-V assembly
-    #[arg(short = 'S', help_heading = OUTPUT)]
-    pub(super) text: bool,
-
-    /// What passes may create [default: dxil if the module is DXIL]
-    #[arg(long, value_parser = ["dxil", "llvm"], help_heading = DXIL)]
-    target: Option<String>,
-    /// The version of LLVM IR to write [default: 3.7 if the module is DXIL]
-    #[arg(long, value_parser = ["3.7", "14"], help_heading = DXIL)]
-    dialect: Option<String>,
-    /// Allow the two-result operations UAddc, USubb and UMul
-    #[arg(long, help_heading = DXIL)]
-    carry_ops: bool,
-
-    /// Check the input against this environment, such as vulkan1.1 or spv1.4
-    #[arg(long, value_name = "ENV", help_heading = SPIRV)]
-    target_env: Option<String>,
-    /// Allow the relaxed block layout
-    #[arg(long, help_heading = SPIRV)]
-    relax_block_layout: bool,
-    /// Allow the layout of storage buffers in uniform blocks
-    #[arg(long, help_heading = SPIRV)]
-    uniform_buffer_standard_layout: bool,
-    /// Allow the scalar block layout
-    #[arg(long, help_heading = SPIRV)]
-    scalar_block_layout: bool,
-    /// Allow the scalar block layout in workgroup memory
-    #[arg(long, help_heading = SPIRV)]
-    workgroup_scalar_block_layout: bool,
-    /// Do not check the layout of blocks
-    #[arg(long, help_heading = SPIRV)]
-    skip_block_layout: bool,
-    /// Let legalize-hlsl leave computed texel offsets, as Vulkan's maintenance8 does
-    #[arg(long, help_heading = SPIRV)]
-    allow_offset_texture_operand: bool,
-    /// Keep unused bindings
-    #[arg(long, help_heading = SPIRV)]
-    preserve_bindings: bool,
-    /// Keep unused specialisation constants
-    #[arg(long, help_heading = SPIRV)]
-    preserve_spec_constants: bool,
-    /// Keep unused inputs and outputs
-    #[arg(long, help_heading = SPIRV)]
-    preserve_interface: bool,
-    /// Do not verify the input; the output is still verified
-    #[arg(long, help_heading = SPIRV)]
-    skip_validation: bool,
-    /// Make merge-return prefer a loop of one trip to flags and deep nesting
-    #[arg(long, help_heading = SPIRV)]
-    merge_return_loop: bool,
-    /// Fail if inlining would create more instructions than this
-    #[arg(long, value_name = "N", help_heading = SPIRV)]
-    inline_limit: Option<usize>,
-
-    /// Let rules regroup float operations that are not precise
-    #[arg(long, help_heading = RULES)]
-    reassociate_floats: bool,
-    /// Keep these rules from firing
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = RULES)]
-    disable_rule: Vec<String>,
-    /// Stop after this many rewrites in each file, to bisect a bad fold
-    #[arg(long, value_name = "N", help_heading = RULES)]
-    rewrite_limit: Option<u64>,
-
-    /// Verify after every pass, not only after the last
-    #[arg(long, alias = "validate-after-all", help_heading = DIAGNOSIS)]
-    verify_each: bool,
-    /// Print the module at the start, and after each pass that changes it
-    #[arg(long, alias = "print-all", help_heading = DIAGNOSIS)]
-    print_changed: bool,
-}
-
-impl Tuning {
-    pub(super) fn options(&self) -> Result<shadefold::Options, shadefold::Error> {
-        let mut options = shadefold::Options::default();
-        options.text = self.text;
-        options.target = self.target.as_deref().map(str::parse).transpose()?;
-        options.dialect = self.dialect.as_deref().map(str::parse).transpose()?;
-        options.carry_ops = self.carry_ops;
-        options.target_env = self.target_env.as_deref().map(str::parse).transpose()?;
-        options.relax_block_layout = self.relax_block_layout;
-        options.uniform_buffer_standard_layout = self.uniform_buffer_standard_layout;
-        options.scalar_block_layout = self.scalar_block_layout;
-        options.workgroup_scalar_block_layout = self.workgroup_scalar_block_layout;
-        options.skip_block_layout = self.skip_block_layout;
-        options.allow_offset_texture_operand = self.allow_offset_texture_operand;
-        options.preserve_bindings = self.preserve_bindings;
-        options.preserve_spec_constants = self.preserve_spec_constants;
-        options.preserve_interface = self.preserve_interface;
-        options.skip_validation = self.skip_validation;
-        options.merge_return_loop = self.merge_return_loop;
-        options.inline_limit = self.inline_limit;
-        options.reassociate_floats = self.reassociate_floats;
-        options.disabled_rules = self.disable_rule.clone();
-        options.rewrite_limit = self.rewrite_limit;
-        options.verify_each = self.verify_each;
-        options.print_changed = self.print_changed;
-        options.check()?;
-        Ok(options)
-    }
 }
 
 /// What one file may cost the process that handles it.

@@ -6,19 +6,21 @@ use std::panic::{self, AssertUnwindSafe};
 use serde::{Deserialize, Serialize};
 use shadefold::{Options, PdbName, Pipeline};
 
-use super::args::{Args, Limits, Tuning};
+use super::args::{Args, Limits};
+use super::tuning::Tuning;
 
 /// All that decides a file's result, other than its bytes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Settings {
     passes: String,
+    text: bool,
     tuning: Tuning,
     pub(super) limits: Limits,
 }
 
 impl Settings {
     pub(super) fn new(args: &Args) -> Self {
-        Self { passes: args.passes.join(","), tuning: args.tuning.clone(), limits: args.limits }
+        Self { passes: args.passes.join(","), text: args.text, tuning: args.tuning.clone(), limits: args.limits }
     }
 }
 
@@ -93,7 +95,7 @@ pub(super) struct Engine {
 
 impl Engine {
     pub(super) fn new(settings: &Settings) -> Result<Self, shadefold::Error> {
-        Ok(Self { pipeline: settings.passes.parse()?, options: settings.tuning.options()? })
+        Ok(Self { pipeline: settings.passes.parse()?, options: settings.tuning.options(settings.text)? })
     }
 
     pub(super) fn optimise(&self, job: &Job) -> Result<Optimised, String> {

@@ -12,6 +12,7 @@ mod platform;
 mod spelling;
 mod summary;
 mod terminal;
+mod tuning;
 mod watch;
 mod worker;
 

@@ -87,7 +87,7 @@ impl<'a> Pdbs<'a> {
 
     /// The files that have one of the container's `names` for its PDB. Text shows only what it is asked to.
     fn candidates(&self, task: &Task, names: &[String]) -> Vec<PathBuf> {
-        let folder = self.args.pdb.as_deref().or(folder_of(&task.input).filter(|_| !self.args.tuning.text));
+        let folder = self.args.pdb.as_deref().or(folder_of(&task.input).filter(|_| !self.args.text));
         let paths = folder.into_iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
         paths.filter(|path| path.is_file()).collect()
     }

@@ -112,7 +112,7 @@ impl Plan {
     fn add_file(&mut self, path: &Path, relative: &Path, args: &Args) {
         let output = args.out_dir.as_ref().filter(|_| !args.disable_output).map(|folder| {
             let mut output = folder.join(relative);
-            if args.tuning.text {
+            if args.text {
                 output.set_extension(if format_of(path).map(Format::ir) == Some(Ir::Spirv) { "spvasm" } else { "ll" });
             }
             Stream::File(output)

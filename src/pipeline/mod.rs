@@ -5,6 +5,7 @@
 mod catalogue;
 mod dxil;
 mod error;
+mod flags;
 mod format;
 mod hosted;
 #[cfg(feature = "llvm")]
@@ -21,10 +22,11 @@ mod spirv;
 
 pub use catalogue::{Pass, Rule, passes, rules};
 pub use error::Error;
+pub use flags::{Flag, Topic};
 pub use format::{Format, Ir, MAX_INPUT_BYTES};
 #[cfg(feature = "llvm14")]
 pub use llvm_file::write_module;
-pub use options::{Dialect, Options, Target, TargetEnv};
+pub use options::{Dialect, Options, Target, TargetEnv, flags};
 pub use pdb::{Pdb, PdbName, pdb_names, shader_hash};
 pub use report::{Output, Report, Stage};
 

@@ -1,70 +1,99 @@
-//! The caller's choices, and their spelling as text for the plugin and the C API.
+//! The caller's choices. An entry here gives the field, the command's flag, and the text for the plugin and the C API.
 
 use std::fmt;
 use std::str::FromStr;
 
+use super::flags::{Flag, Topic, options};
 use super::{Error, Format, PdbName};
 use crate::opt;
 
-/// How a pipeline runs. Start from `Options::default()` and set fields, or parse text such as
-/// `"target=dxil;verify-each"`, where each name is the command's flag. Options for the other IR are ignored.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Options {
-    /// Writes text, whatever the input's format.
-    pub text: bool,
-    /// Verifies after every pass, so that an error names the pass at fault.
-    pub verify_each: bool,
-    /// Does not verify SPIR-V before the first pass. The result is still verified.
-    pub skip_validation: bool,
-    /// Keeps a listing of the input, and of the module after each pass that changes it, in the report's stages.
-    pub print_changed: bool,
+options! {
+    /// How a pipeline runs. Start from `Options::default()` and set fields, or parse text such as
+    /// `"target=dxil;verify-each"`, where each name is the command's flag. Options for the other IR are ignored.
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub struct Options;
 
-    /// What passes may create in LLVM IR. By default, a DXIL triple or `dx.*` metadata selects DXIL.
-    pub target: Option<Target>,
-    /// The version of LLVM IR to write. By default, DXIL is written as 3.7 and anything else as 14.
-    pub dialect: Option<Dialect>,
-    /// The form in which to write DXIL or LLVM IR, in place of the input's. A finished shader or library can become a
-    /// signed [`Format::Container`]. Spelt `emit=container` or `emit=bitcode`; [`Options::text`] overrides it.
-    pub emit: Option<Format>,
-    /// Lets passes create the two-result DXIL operations UAddc, USubb and UMul.
-    pub carry_ops: bool,
-    /// What a container is to call its new PDB. By default it keeps the last component of its old name, and a name
-    /// that was made from the hash follows that. With a name, debug information that is only embedded gives a PDB too.
-    pub pdb_name: Option<PdbName>,
+    Output {
+        /// Write text, whatever the input's format.
+        text: bool = "text";
+        /// The form in which to write DXIL or LLVM IR, in place of the input's.
+        ///
+        /// A finished shader or library can become a signed [`Format::Container`]. [`Options::text`] overrides it.
+        emit: Option<Format> = "emit" ["container|bitcode"];
+        /// What a container is to call its new PDB.
+        ///
+        /// By default it keeps the last component of its old name, and a name that was made from the hash follows that.
+        /// With a name, debug information that is only embedded gives a PDB too.
+        pdb_name: Option<PdbName> = "pdb-name" ["NAME"];
+    }
 
-    /// The environment that SPIR-V is meant for. A module too new for it is refused, and so is one that breaks its
-    /// main rules. For Vulkan those include the layout of blocks.
-    pub target_env: Option<TargetEnv>,
-    /// Lets a vector in a block start at any multiple of its component, as Vulkan 1.1 does.
-    pub relax_block_layout: bool,
-    /// Lets uniform blocks follow the rules of storage buffers.
-    pub uniform_buffer_standard_layout: bool,
-    /// Lets each member of a block start at any multiple of its scalars.
-    pub scalar_block_layout: bool,
-    /// The same for blocks in workgroup memory.
-    pub workgroup_scalar_block_layout: bool,
-    /// Does not check the layout of blocks.
-    pub skip_block_layout: bool,
-    /// Lets `legalize-hlsl` leave a computed texel offset on any image instruction, as Vulkan's `maintenance8` does.
-    pub allow_offset_texture_operand: bool,
-    /// Keeps SPIR-V bindings that nothing uses.
-    pub preserve_bindings: bool,
-    /// Keeps SPIR-V specialisation constants that nothing uses.
-    pub preserve_spec_constants: bool,
-    /// Keeps SPIR-V inputs and outputs that nothing uses.
-    pub preserve_interface: bool,
-    /// Makes `merge-return` prefer a loop of one trip to selections that test a flag or nest deeply.
-    pub merge_return_loop: bool,
-    /// The most instructions that SPIR-V inlining may create, in place of the default limit.
-    pub inline_limit: Option<usize>,
+    Dxil {
+        /// What passes may create; by default dxil if the module is DXIL.
+        ///
+        /// A DXIL triple or `dx.*` metadata says that it is.
+        target: Option<Target> = "target" ["dxil|llvm"];
+        /// The version of LLVM IR to write; by default 3.7 if the module is DXIL.
+        dialect: Option<Dialect> = "dialect" ["3.7|14"];
+        /// Let passes create the two-result operations UAddc, USubb and UMul.
+        carry_ops: bool = "carry-ops";
+    }
 
-    /// Lets rules regroup float operations that are not precise.
-    pub reassociate_floats: bool,
-    /// The names of rules that must not fire. See [`rules`](super::rules).
-    pub disabled_rules: Vec<String>,
-    /// Stops rewriting after this many rewrites in one run, for bisecting.
-    pub rewrite_limit: Option<u64>,
+    Spirv {
+        /// Check the input against this environment, such as vulkan1.1 or spv1.4.
+        ///
+        /// A module too new for it is refused, and so is one that breaks its main rules. For Vulkan those include the
+        /// layout of blocks.
+        target_env: Option<TargetEnv> = "target-env" ["ENV"];
+        /// Allow the relaxed block layout.
+        ///
+        /// A vector may then start at any multiple of its component, as in Vulkan 1.1.
+        relax_block_layout: bool = "relax-block-layout";
+        /// Allow the layout of storage buffers in uniform blocks.
+        uniform_buffer_standard_layout: bool = "uniform-buffer-standard-layout";
+        /// Allow the scalar block layout.
+        ///
+        /// Each member may then start at any multiple of its scalars.
+        scalar_block_layout: bool = "scalar-block-layout";
+        /// Allow the scalar block layout in workgroup memory.
+        workgroup_scalar_block_layout: bool = "workgroup-scalar-block-layout";
+        /// Do not check the layout of blocks.
+        skip_block_layout: bool = "skip-block-layout";
+        /// Let legalize-hlsl leave computed texel offsets, as Vulkan's maintenance8 does.
+        allow_offset_texture_operand: bool = "allow-offset-texture-operand";
+        /// Keep unused bindings.
+        preserve_bindings: bool = "preserve-bindings";
+        /// Keep unused specialisation constants.
+        preserve_spec_constants: bool = "preserve-spec-constants";
+        /// Keep unused inputs and outputs.
+        preserve_interface: bool = "preserve-interface";
+        /// Do not verify the input; the output is still verified.
+        skip_validation: bool = "skip-validation";
+        /// Make merge-return prefer a loop of one trip to flags and deep nesting.
+        merge_return_loop: bool = "merge-return-loop";
+        /// Fail if inlining would create more instructions than this.
+        inline_limit: Option<usize> = "inline-limit" ["N"];
+    }
+
+    Rules {
+        /// Let rules regroup float operations that are not precise.
+        reassociate_floats: bool = "reassociate-floats";
+        /// Keep these rules from firing.
+        ///
+        /// [`rules`](super::rules) has their names.
+        disabled_rules: Vec<String> = "disable-rule" ["NAME,..."];
+        /// Stop after this many rewrites in each module, to bisect a bad fold.
+        rewrite_limit: Option<u64> = "rewrite-limit" ["N"];
+    }
+
+    Diagnosis {
+        /// Verify after every pass, so that an error names the pass at fault.
+        verify_each: bool = "verify-each" or "validate-after-all";
+        /// List the module at the start, and after each pass that changes it.
+        ///
+        /// The listings go into the report's stages.
+        print_changed: bool = "print-changed" or "print-all";
+    }
 }
 
 impl Options {
@@ -84,45 +113,10 @@ impl Options {
         }
     }
 
-    fn set(&mut self, option: &str) -> Result<(), Error> {
-        let number = |cause| Error::bad_option(option, cause);
-        match option.split_once('=') {
-            Some(("target", value)) => self.target = Some(value.parse()?),
-            Some(("dialect", value)) => self.dialect = Some(value.parse()?),
-            Some(("emit", value)) => {
-                self.emit =
-                    Some(choose("emit", value, &[("container", Format::Container), ("bitcode", Format::Bitcode)])?);
-            }
-            Some(("pdb-name", value)) => self.pdb_name = Some(value.parse()?),
-            Some(("target-env", value)) => self.target_env = Some(value.parse()?),
-            Some(("inline-limit", value)) => self.inline_limit = Some(value.parse().map_err(number)?),
-            Some(("rewrite-limit", value)) => self.rewrite_limit = Some(value.parse().map_err(number)?),
-            Some(("disable-rule", names)) => self.disabled_rules.extend(names.split(',').map(str::to_owned)),
-            _ => *self.switch(option).ok_or_else(|| Error::bad_option(option, "there is no such option"))? = true,
-        }
-        Ok(())
-    }
-
-    fn switch(&mut self, name: &str) -> Option<&mut bool> {
-        Some(match name {
-            "text" => &mut self.text,
-            "verify-each" => &mut self.verify_each,
-            "skip-validation" => &mut self.skip_validation,
-            "print-changed" => &mut self.print_changed,
-            "carry-ops" => &mut self.carry_ops,
-            "relax-block-layout" => &mut self.relax_block_layout,
-            "uniform-buffer-standard-layout" => &mut self.uniform_buffer_standard_layout,
-            "scalar-block-layout" => &mut self.scalar_block_layout,
-            "workgroup-scalar-block-layout" => &mut self.workgroup_scalar_block_layout,
-            "skip-block-layout" => &mut self.skip_block_layout,
-            "allow-offset-texture-operand" => &mut self.allow_offset_texture_operand,
-            "preserve-bindings" => &mut self.preserve_bindings,
-            "preserve-spec-constants" => &mut self.preserve_spec_constants,
-            "preserve-interface" => &mut self.preserve_interface,
-            "merge-return-loop" => &mut self.merge_return_loop,
-            "reassociate-floats" => &mut self.reassociate_floats,
-            _ => return None,
-        })
+    /// Sets one option from its text, `NAME` or `NAME=VALUE`. [`flags`] lists the names.
+    pub fn set(&mut self, option: &str) -> Result<(), Error> {
+        let (name, value) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
+        self.field(name).ok_or_else(|| Error::bad_option(option, "there is no such option"))?.set(option, value)
     }
 }
 
@@ -173,6 +167,15 @@ impl FromStr for Dialect {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         choose("dialect", name, &[("3.7", Self::Llvm37), ("14", Self::Llvm14)])
+    }
+}
+
+/// The values of the option `emit`.
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        choose("emit", name, &[("container", Self::Container), ("bitcode", Self::Bitcode)])
     }
 }
 

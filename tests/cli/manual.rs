@@ -19,6 +19,24 @@ fn every_pass_is_in_the_index() {
     }
 }
 
+#[test]
+fn every_option_is_in_the_table_and_takes_what_its_entry_says() {
+    let (table, help) = (page("docs/embedding.md"), Sandbox::new().run("--help").text());
+    for flag in shadefold::flags() {
+        let name = flag.name;
+        assert!(
+            table.contains(&format!("`{name}{}", if flag.value.is_some() { '=' } else { '`' })),
+            "{name} is missing"
+        );
+        assert_eq!(help.contains(&format!("--{name} ")), flag.topic != shadefold::Topic::Output, "{name}");
+        let mut options = shadefold::Options::default();
+        assert_eq!(options.set(name).is_ok(), flag.value.is_none(), "{name}");
+        for choice in flag.value.filter(|value| value.contains('|')).into_iter().flat_map(|value| value.split('|')) {
+            options.set(&format!("{name}={choice}")).unwrap();
+        }
+    }
+}
+
 /// The guide lists what is refused under its last heading.
 #[test]
 fn every_flag_of_spirv_opt_is_accepted_or_refused_as_the_guide_says() {
