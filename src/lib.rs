@@ -51,6 +51,6 @@ pub use inkwell;
 #[cfg(feature = "llvm14")]
 pub use pipeline::write_module;
 pub use pipeline::{
-    Dialect, Error, Flag, Format, Ir, MAX_INPUT_BYTES, Options, Output, Pass, Pdb, PdbName, Pipeline, Report, Rule,
-    Stage, Target, TargetEnv, Topic, flags, passes, pdb_names, rules, shader_hash,
+    Dialect, Error, Flag, Format, InputError, Ir, MAX_INPUT_BYTES, Options, Output, Pass, Pdb, PdbName, Pipeline,
+    Position, Report, Rule, Stage, Target, TargetEnv, Topic, flags, passes, pdb_names, rules, shader_hash,
 };

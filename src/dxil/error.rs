@@ -16,6 +16,9 @@ pub(crate) enum Error {
     Part { part: String, cause: String },
     #[error("the PDB: {0}")]
     Pdb(String),
+    /// In the container that a PDB holds.
+    #[error("the PDB: {0}")]
+    InPdb(Box<Self>),
     #[error("only a finished shader makes a container, and {0}")]
     Unfinished(&'static str),
 }
@@ -27,6 +30,6 @@ impl Error {
     }
 
     pub(super) fn in_pdb(self) -> Self {
-        Self::Pdb(self.to_string())
+        Self::InPdb(Box::new(self))
     }
 }

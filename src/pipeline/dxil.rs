@@ -2,7 +2,7 @@
 
 use super::hosted::{Holder, Hosted};
 use super::run::Subject;
-use super::{Dialect, Error, Format, Ir, Options, Pass, Pdb, PdbName, Run, Step};
+use super::{Dialect, Error, Format, InputError, Ir, Options, Pass, Pdb, PdbName, Run, Step};
 use crate::dxil::model::Editable;
 use crate::dxil::{self, Document, Envelope, Form, Naming, Refusal, Wishes, Written, host};
 use crate::opt;
@@ -54,8 +54,8 @@ fn optimise_model(run: &mut Run, Document { mut module, envelope }: Document) ->
 }
 
 impl Holder for Editable<'_> {
-    fn verify(&self, _: Option<Self::Value>) -> Result<(), String> {
-        dxil::verify(self.module()).map_err(|invalid| invalid.to_string())
+    fn verify(&self, _: Option<Self::Value>) -> Result<(), InputError> {
+        dxil::verify(self.module()).map_err(|invalid| dxil::Error::from(invalid).into())
     }
 
     fn listing(&self) -> String {
@@ -68,7 +68,9 @@ fn lack_of_llvm(refusal: Option<Refusal>) -> Error {
     let has_the_last_word = cfg!(not(feature = "llvm14"));
     let input = match refusal {
         Some(Refusal::Unparsed(error)) if has_the_last_word => {
-            return Error::input(format!("{error} (the text of a later LLVM needs the feature `llvm14`)"));
+            let mut error = InputError::from(error);
+            error.cause += " (the text of a later LLVM needs the feature `llvm14`)";
+            return Error::Input(error);
         }
         Some(Refusal::Invalid(error)) if has_the_last_word => return Error::input(error),
         Some(Refusal::NewerBitcode) => "bitcode that is newer than LLVM 3.7",
@@ -137,7 +139,7 @@ impl<S: Subject> Subject for File<'_, S> {
         self.module.write_back();
     }
 
-    fn verify(&mut self) -> Result<(), String> {
+    fn verify(&mut self) -> Result<(), InputError> {
         if self.is_verified && !self.has_changed { Ok(()) } else { self.module.verify() }
     }
 

@@ -1,6 +1,6 @@
 //! Everything that can go wrong, as the caller sees it.
 
-use super::Ir;
+use super::{InputError, Ir};
 
 /// Why a pipeline could not be built or run. The message gives the place and the cause; the caller knows the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,7 +48,7 @@ pub enum Error {
     },
     /// The input is empty, foreign, damaged, invalid or past a limit.
     #[error("{0}")]
-    Input(String),
+    Input(InputError),
     /// A pass could not finish, for example because the module would outgrow a limit.
     #[error("the pass `{pass}` failed: {cause}")]
     Pass {
@@ -71,8 +71,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn input(cause: impl ToString) -> Self {
-        Self::Input(cause.to_string())
+    pub(super) fn input(cause: impl Into<InputError>) -> Self {
+        Self::Input(cause.into())
     }
 
     pub(super) fn output(cause: impl ToString) -> Self {

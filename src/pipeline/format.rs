@@ -5,7 +5,7 @@ use std::fmt;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::Error;
+use super::{Error, Position};
 
 /// The largest input that [`Pipeline::run_on_bytes`](super::Pipeline::run_on_bytes) accepts: 256 MiB.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
@@ -88,10 +88,10 @@ pub(super) fn admit(bytes: &[u8]) -> Result<(Format, Cow<'_, [u8]>), Error> {
         None if bytes.starts_with(b"Microsoft C/C++ MSF") => {
             Err(Error::input("it is a PDB; give the container as the input, and its PDB is optimised with it"))
         }
-        None => Err(Error::input(format!(
-            "byte 0: not SPIR-V, a DXIL container, LLVM bitcode or LLVM text: it starts with {:02x?}",
+        None => Err(Error::Input(Position::Byte(0).has(format!(
+            "not SPIR-V, a DXIL container, LLVM bitcode or LLVM text: it starts with {:02x?}",
             &bytes[..bytes.len().min(4)]
-        ))),
+        )))),
     }
 }
 
@@ -102,7 +102,8 @@ fn admit_text(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
         // Windows PowerShell saves a compiler's redirected output as UTF-16.
         Some((encoding, mark)) if encoding != UTF_8 => {
             let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
-            let text = text.ok_or_else(|| Error::input("byte 0: the mark says UTF-16, but the text is not"))?;
+            let text =
+                text.ok_or_else(|| Error::Input(Position::Byte(0).has("the mark says UTF-16, but the text is not")))?;
             text.into_owned().into_bytes().into()
         }
         // Comments and strings may hold any bytes.

@@ -1,7 +1,7 @@
 //! Runs passes on DXIL or LLVM IR, whether the model holds it or LLVM does.
 
 use super::run::Subject;
-use super::{Dialect, Ir, Options, Pass, Step, Target};
+use super::{Dialect, InputError, Ir, Options, Pass, Step, Target};
 use crate::dxil::host::{self, Optimiser};
 use crate::dxil::ir::Edit;
 use crate::opt;
@@ -12,7 +12,7 @@ pub(super) fn passes() -> impl Iterator<Item = Pass> {
 
 /// What a holder of the IR offers beside its edits.
 pub(super) trait Holder: Edit {
-    fn verify(&self, only: Option<Self::Value>) -> Result<(), String>;
+    fn verify(&self, only: Option<Self::Value>) -> Result<(), InputError>;
     fn listing(&self) -> String;
 }
 
@@ -55,7 +55,7 @@ impl<I: Holder> Subject for Hosted<I> {
         self.optimiser.write_back();
     }
 
-    fn verify(&mut self) -> Result<(), String> {
+    fn verify(&mut self) -> Result<(), InputError> {
         self.optimiser.write_back().verify(self.only)
     }
 

@@ -4,14 +4,14 @@ use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
 use super::hosted::{Holder, Hosted, chosen_dialect};
-use super::{Error, Ir, Options, Pipeline, Report, Run};
+use super::{Error, InputError, Ir, Options, Pipeline, Report, Run};
 use crate::dxil::host;
 use crate::llvm::{ir, verify};
 
 impl Pipeline {
     /// Optimises a copy of a module, in the same context. The module and every handle into it stay as they are.
     pub fn run_on_copy<'ctx>(&self, module: &Module<'ctx>, options: &Options) -> Result<(Module<'ctx>, Report), Error> {
-        verify::module(module.into()).map_err(Error::Input)?;
+        verify::module(module.into()).map_err(Error::input)?;
         let copy = ir::Module::copy_of(module);
         let report = self.run_in_memory((&copy).into(), None, options)?;
         Ok((copy, report))
@@ -63,8 +63,10 @@ pub(super) fn dialect_of(module: ir::Module, options: &Options) -> host::Dialect
 }
 
 impl Holder for ir::Module {
-    fn verify(&self, only: Option<ir::Value>) -> Result<(), String> {
-        only.and_then(ir::Value::as_function).map_or_else(|| verify::module(*self), verify::function)
+    fn verify(&self, only: Option<ir::Value>) -> Result<(), InputError> {
+        only.and_then(ir::Value::as_function)
+            .map_or_else(|| verify::module(*self), verify::function)
+            .map_err(InputError::from)
     }
 
     fn listing(&self) -> String {

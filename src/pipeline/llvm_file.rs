@@ -31,7 +31,7 @@ pub(super) fn optimise(
 ///
 /// A DXIL module is written in LLVM 3.7's dialect, which LLVM 14 itself cannot do.
 pub fn write_module(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
-    verify::module(module.into()).map_err(Error::Input)?;
+    verify::module(module.into()).map_err(Error::input)?;
     let (dialect, envelope) = (dialect_of(module.into(), options), Envelope::new(super::dxil::wishes(options)));
     file::write(module, dialect, envelope, false, &mut Vec::new()).map(|written| written.bytes).map_err(Error::output)
 }

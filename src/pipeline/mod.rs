@@ -8,6 +8,7 @@ mod error;
 mod flags;
 mod format;
 mod hosted;
+mod input_error;
 #[cfg(feature = "llvm")]
 mod llvm;
 #[cfg(feature = "llvm14")]
@@ -24,6 +25,7 @@ pub use catalogue::{Pass, Rule, passes, rules};
 pub use error::Error;
 pub use flags::{Flag, Topic};
 pub use format::{Format, Ir, MAX_INPUT_BYTES};
+pub use input_error::{InputError, Position};
 #[cfg(feature = "llvm14")]
 pub use llvm_file::write_module;
 pub use options::{Dialect, Options, Target, TargetEnv, flags};

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::recipes::{Phase, RECIPES};
-use super::{Error, Ir, Options, Report, Stage, Step};
+use super::{Error, InputError, Ir, Options, Report, Stage, Step};
 use crate::opt::Statistics;
 
 /// A module that passes can run on. Errors are messages, which the driver puts into their context.
@@ -14,7 +14,7 @@ pub(super) trait Subject {
     fn apply(&mut self, step: &Step, statistics: &mut Statistics) -> Result<bool, String>;
     /// Brings the module up to date, if passes work on a lifted form of it.
     fn write_back(&mut self) {}
-    fn verify(&mut self) -> Result<(), String>;
+    fn verify(&mut self) -> Result<(), InputError>;
     fn listing(&mut self) -> Result<String, String>;
     fn instruction_count(&self) -> usize;
 }
@@ -137,7 +137,8 @@ impl<'a> Run<'a> {
         }
         let after = std::mem::take(&mut self.unverified).join(", ");
         self.timed("(write back)", || subject.write_back());
-        self.timed("(verify)", || subject.verify()).map_err(|cause| Error::Verification { after, cause })
+        self.timed("(verify)", || subject.verify())
+            .map_err(|cause| Error::Verification { after, cause: cause.to_string() })
     }
 
     fn list(&mut self, subject: &mut impl Subject) -> Result<(), Error> {

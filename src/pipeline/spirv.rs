@@ -1,7 +1,7 @@
 //! Runs a pipeline on SPIR-V.
 
 use super::run::Subject;
-use super::{Error, Ir, Options, Pass, Run, Step};
+use super::{Error, InputError, Ir, Options, Pass, Run, Step};
 use crate::opt;
 use crate::spirv::passes::{self, Context, PASSES};
 use crate::spirv::{LayoutFeatures, Module, ValueRules};
@@ -78,8 +78,8 @@ impl Subject for Spirv {
         pass.run(module, &mut context).map_err(|error| error.to_string())
     }
 
-    fn verify(&mut self) -> Result<(), String> {
-        self.module.verify().and_then(|()| self.rules.check(&self.module)).map_err(|error| error.to_string())
+    fn verify(&mut self) -> Result<(), InputError> {
+        self.module.verify().and_then(|()| self.rules.check(&self.module)).map_err(InputError::from)
     }
 
     fn listing(&mut self) -> Result<String, String> {

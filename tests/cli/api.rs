@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use shadefold::{Error, Format, Options, Pipeline};
+use shadefold::{Error, Format, Options, Pipeline, Position};
 
 use crate::sandbox::{SPIRV, Sandbox};
 
@@ -39,6 +39,30 @@ fn errors_have_kinds() {
     for text in ["verify", "text=1", "dialect=15", "rewrite-limit=-1"] {
         assert!(matches!(text.parse::<Options>(), Err(Error::BadOption { .. })), "{text}");
     }
+}
+
+#[test]
+fn bad_input_has_its_position_as_a_field() {
+    let refusal = |input: &[u8]| match pipeline("").run_on_bytes(input, &Options::default()) {
+        Err(Error::Input(error)) => error,
+        other => panic!("{other:?}"),
+    };
+    let mut spirv = SPIRV.clone();
+    // The first instruction gets a length of zero.
+    spirv[22..24].fill(0);
+    let text = "target triple = \"dxil-ms-dx\"\ndefine void @f() {\n  nonsense\n}\n";
+    for (input, position) in [
+        (&spirv[..], Position::Word(5)),
+        (b"\x89PNG\0", Position::Byte(0)),
+        (text.as_bytes(), Position::Text { line: 3, column: 3 }),
+    ] {
+        let error = refusal(input);
+        assert_eq!(error.to_string(), format!("{position}: {}", error.cause));
+        assert_eq!(error.position, Some(position));
+    }
+    assert!(matches!(refusal(b"DXBC\0\0\0\0").position, Some(Position::ContainerByte(_))));
+    assert!(matches!(refusal(b"BC\xc0\xde\x21\x0c").position, Some(Position::BitcodeByte(_))));
+    assert_eq!(refusal(b"").position, None);
 }
 
 #[cfg(feature = "llvm14")]

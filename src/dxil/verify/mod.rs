@@ -25,8 +25,8 @@ use super::text::Quotes;
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {cause}")]
 pub(crate) struct Invalid {
-    place: String,
-    pub(super) cause: &'static str,
+    pub(crate) place: String,
+    pub(crate) cause: &'static str,
     /// For a caller that knows where that stands in a text.
     pub(super) site: Option<Site>,
 }
