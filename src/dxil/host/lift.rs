@@ -195,7 +195,7 @@ impl<I: Ir> Host<'_, I> {
                 Some(self.address_shape(instruction, &source.operands)?.with(self.marks(instruction)))
             }
             Opcode::BitCast | Opcode::AddrSpaceCast if is_pointer() => Some(plain(Op::Recast)),
-            Opcode::Alloca if ir.has_attachments(instruction) => {
+            Opcode::Alloca if ir.attachment(instruction, shader::PRECISE).is_some() => {
                 Some(plain(Op::Variable).with(Flags::SETTLED | Flags::HINTED))
             }
             Opcode::Alloca => Some(plain(Op::Variable).with(Flags::SETTLED)),

@@ -52,7 +52,9 @@ impl Combiner<'_> {
     fn choosing_condition(&self, phi: Value) -> Option<Value> {
         let (graph, dominators) = (&*self.graph, self.settings.dominators);
         let block = graph.block(phi).filter(|_| graph.ty(phi) == Type::int(1))?;
-        let fork = dominators.immediate(block)?;
+        // A driver would have to carry the condition of each lane's last round out of the loop.
+        let is_carried = |&fork: &BlockIndex| self.host.feeds_driver() && graph.flow().loops().leaves(fork, block);
+        let fork = dominators.immediate(block).filter(|fork| !is_carried(fork))?;
         let branch = Some(graph.terminator(fork)).filter(|&branch| graph.op(branch) == Op::Branch)?;
         let &[yes, no] = self.cfg.successors(fork) else { return None };
         let leads_to = |side: BlockIndex, from: BlockIndex| match side == block {
