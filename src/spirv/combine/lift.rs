@@ -18,6 +18,15 @@ pub(super) fn is_followed(module: &Module, operand: Id) -> bool {
     module.block_of(operand).is_some() && !module.op(operand).is_variable() || module.op(operand) == Op::Undef
 }
 
+/// Whether the division takes a loop's counter to its next round. As a shift it would let a driver count the rounds and
+/// unroll a loop that it otherwise keeps, which saves two instructions a round and multiplies the body.
+fn divides_counter(module: &Module, division: Id) -> bool {
+    let counter = module.arg(division, 0);
+    module.op(counter) == Op::Phi
+        && module.continue_target(module.parent(counter)).is_some()
+        && module.incoming(counter).any(|(value, _)| value == division)
+}
+
 impl SpirvHost<'_> {
     pub(super) fn lift(&mut self, flow: &Flow) -> Graph {
         self.forget();
@@ -101,6 +110,7 @@ impl SpirvHost<'_> {
         let mut meaning = match module.op(inst) {
             Op::Load | Op::Store | Op::AccessChain | Op::Branch => return None,
             _ if module.handles_foreign_value(inst) => return None,
+            Op::SDiv if divides_counter(module, inst) => return None,
             Op::Phi => {
                 let inputs = (0..module.operands(inst).len()).step_by(2).map(Input::At).collect();
                 return Some(Meaning { shape: Shape::new(GraphOp::Phi, reader.type_of(inst)), inputs });
