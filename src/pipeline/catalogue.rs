@@ -31,7 +31,6 @@ pub fn passes() -> Vec<Pass> {
     let mut passes: Vec<_> =
         RECIPES.iter().map(|&Recipe { name, ir, summary, .. }| Pass { name, ir, summary }).collect();
     passes.extend(super::hosted::passes());
-    #[cfg(feature = "llvm14")]
     passes.extend(super::dxil::PASSES);
     passes.extend(super::spirv::passes());
     passes.sort_by_key(|pass| pass.ir);
@@ -55,8 +54,7 @@ pub(super) fn find_pass(name: &str) -> Result<&'static str, Error> {
         let hint = if SPIRV_OPT_ONLY.split_whitespace().any(|known| known == name) {
             Some("spirv-opt has it, but shadefold does not".to_owned())
         } else {
-            let no_llvm = cfg!(not(feature = "llvm")).then(|| "this build has the SPIR-V passes only".to_owned());
-            did_you_mean(name, names.into_iter()).or(no_llvm)
+            did_you_mean(name, names.into_iter())
         };
         Error::UnknownPass { name: name.to_owned(), hint }
     })

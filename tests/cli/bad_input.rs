@@ -38,7 +38,6 @@ fn cut_spirv() {
     }
 }
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn bad_llvm_files() {
     use crate::sandbox::DXIL;
@@ -47,10 +46,9 @@ fn bad_llvm_files() {
     refused(b"DXBC\0\0\0\0", &["container"]);
     refused(b"BC\xc0\xde\x35\x14", &["bitcode"]);
     refused(b"target datalayout = \"e-p:nonsense\"\n", &["layout"]);
-    refused(b"define i32 @f() {\n %a = add i32 %b, 1\n %b = add i32 1, 1\n ret i32 %a\n}", &["dominate", "%a ="]);
+    refused(b"target triple = \"dxil-ms-dx\"\ndefine i32 @f() {\n %a = add i32 %b, 1\n %b = add i32 1, 1\n ret i32 %a\n}", &["dominate", "%a ="]);
 }
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn a_pass_for_the_other_ir() {
     let sandbox = Sandbox::new();
@@ -67,7 +65,6 @@ fn input_past_the_size_limit_is_refused_in_bounded_memory_and_time() {
     }
 }
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn nesting_past_the_limit_is_refused_in_bounded_memory_and_time() {
     let sandbox = Sandbox::new();

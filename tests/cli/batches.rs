@@ -119,7 +119,7 @@ fn a_broken_link_fails_the_run_only_if_it_may_have_led_to_shaders() {
     sandbox.shell(line).exits(1, &["in/blur.spv: cannot read", "in/more: cannot read", "1 done, 2 failed"]);
 }
 
-#[cfg(all(unix, feature = "llvm14"))]
+#[cfg(unix)]
 #[test]
 fn an_input_may_be_a_pipe() {
     let sandbox = Sandbox::new();

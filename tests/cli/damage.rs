@@ -54,7 +54,6 @@ fn spirv() {
     never_crashes(&SPIRV, "spv");
 }
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn dxil_text() {
     never_crashes(&Sandbox::new().run("b.ll").ok(), "ll");

@@ -17,8 +17,7 @@ fn endless_work() -> Sandbox {
 #[test]
 fn a_file_past_the_time_limit_fails_and_the_old_output_stays() {
     let sandbox = endless_work();
-    let mut cases = vec![("long.spv", "-o out/long.spv"), ("long.spv", "--out-dir out")];
-    cases.extend(cfg!(feature = "llvm14").then_some(("long.ll", "-o out/long.ll")));
+    let cases = [("long.spv", "-o out/long.spv"), ("long.spv", "--out-dir out"), ("long.ll", "-o out/long.ll")];
     for (file, output) in cases {
         sandbox.write(format!("out/{file}"), "old");
         // Should the limit fail, the shell's own ends the run with another message.
@@ -51,7 +50,6 @@ fn the_memory_limit_counts_the_same_alone_and_in_a_child() {
     assert!(alone > 0 && alone < limits.len() && alone.abs_diff(in_child) <= 2, "{alone} and {in_child} MiB");
 }
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn a_file_past_the_memory_limit_fails_alone() {
     let sandbox = Sandbox::new();

@@ -11,8 +11,8 @@ pub const SHADEFOLD: &str = env!("CARGO_BIN_EXE_shadefold");
 pub const DXIL: &str = include_str!("../../examples/shaders/overflow.ll");
 pub static SPIRV: LazyLock<Vec<u8>> = LazyLock::new(|| compile(include_str!("../../examples/shaders/overflow.comp")));
 
-/// The example shaders that this build can read, by their names in every sandbox.
-pub const SHADERS: &[&str] = if cfg!(feature = "llvm14") { &["a.spv", "b.ll"] } else { &["a.spv"] };
+/// The example shaders, by their names in every sandbox.
+pub const SHADERS: &[&str] = &["a.spv", "b.ll"];
 
 /// Compiles a compute shader to SPIR-V 1.3.
 pub fn compile(glsl: &str) -> Vec<u8> {

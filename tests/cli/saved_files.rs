@@ -2,7 +2,6 @@
 
 use crate::sandbox::{Finished, SHADEFOLD, SPIRV, Sandbox};
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn editors_change_nothing() {
     use crate::sandbox::DXIL;
@@ -80,7 +79,6 @@ fn a_file_name_stays_text_in_json_and_on_the_terminal() {
     assert_eq!(sandbox.json("report.json")["files"][0]["input"], name);
 }
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn a_name_in_a_shader_stays_text() {
     let sandbox = Sandbox::new();

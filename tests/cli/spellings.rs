@@ -2,7 +2,6 @@
 
 use crate::sandbox::Sandbox;
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn opt_and_dxopt_spellings_agree() {
     let sandbox = Sandbox::new();

@@ -12,7 +12,7 @@ use std::fmt;
 
 /// The opcode in argument 0 of a `dx.op` call.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct DxOp(pub(crate) u32);
+pub(crate) struct DxOp(u32);
 
 /// What an operation depends on and does, beside its arguments and its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
