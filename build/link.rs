@@ -14,7 +14,7 @@ const COMPONENTS: [&str; 8] =
 pub enum Error {
     #[error(
         "LLVM {major} was not found. Install it (on Debian: apt-get install llvm-{major}-dev zlib1g-dev libtinfo-dev), \
-         or set {variable} to its folder, or build for SPIR-V alone with --no-default-features."
+         or set {variable} to its folder. DXIL and SPIR-V need no LLVM: build with --no-default-features --features cli."
     )]
     NotFound { major: u32, variable: &'static str },
     #[error("the features llvm14 and llvm22 exclude each other: add --no-default-features to build for LLVM 22")]

@@ -1,4 +1,4 @@
-//! Everything that differs between operating systems. Only the Unix half is tested.
+//! Everything that differs between operating systems.
 
 use std::path::PathBuf;
 
@@ -15,18 +15,11 @@ pub(super) fn path_key(path: PathBuf) -> PathBuf {
 #[cfg(unix)]
 mod unix {
     use std::sync::{Once, RwLock};
-    use std::time::Duration;
     use std::{io, thread};
 
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    use rustix::time::{ClockId, clock_gettime};
     use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
-
-    /// What this process has had so far.
-    pub(crate) fn processor_time() -> Duration {
-        clock_gettime(ClockId::ProcessCPUTime).try_into().expect("it is not negative")
-    }
 
     pub(crate) fn forbid_core_dumps() -> io::Result<()> {
         Ok(setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?)
@@ -54,11 +47,6 @@ mod unix {
 #[cfg(not(unix))]
 mod other {
     use std::io;
-    use std::time::Duration;
-
-    pub(crate) fn processor_time() -> Duration {
-        Duration::ZERO
-    }
 
     pub(crate) fn forbid_core_dumps() -> io::Result<()> {
         Ok(())

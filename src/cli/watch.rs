@@ -4,11 +4,11 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{io, thread};
 
+use cpu_time::ProcessTime;
 use serde::{Deserialize, Serialize};
 
 use super::args::Limits;
 use super::engine::{Engine, Job, Optimised};
-use super::platform;
 
 const INTERVAL: Duration = Duration::from_millis(10);
 /// Fixed, so that how deep the work may recurse does not depend on the user's shell.
@@ -42,7 +42,7 @@ impl Watch {
 
     pub(super) fn optimise(&self, input: Job) -> Result<Optimised, Refusal> {
         const ALIVE: &str = "the engine catches its panics";
-        let start = platform::processor_time();
+        let start = ProcessTime::now();
         self.inputs.send(input).expect(ALIVE);
         loop {
             let result = self.results.recv_timeout(INTERVAL);
@@ -53,12 +53,12 @@ impl Watch {
         }
     }
 
-    fn check(&self, start: Duration) -> Result<(), Refusal> {
+    fn check(&self, start: ProcessTime) -> Result<(), Refusal> {
         let (mebibytes, seconds) = (self.limits.memory_limit.get(), self.limits.time_limit.get());
         let resident = memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
         if resident as u64 > u64::from(mebibytes) << 20 {
             Err(Refusal::Memory(mebibytes))
-        } else if platform::processor_time() - start >= Duration::from_secs(seconds.into()) {
+        } else if start.elapsed() >= Duration::from_secs(seconds.into()) {
             Err(Refusal::Time(seconds))
         } else {
             Ok(())
