@@ -5,15 +5,14 @@ use std::num::NonZeroUsize;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use shadefold::{Format, Ir};
+use shadefold::Format;
 
 use super::args::Args;
 use super::engine::{Engine, Figures, Job, Optimised, Settings};
 use super::files::{self, Stream, Write};
+use super::isolation::Isolation;
 use super::pdb::Pdbs;
 use super::plan::{Plan, Task};
-use super::watch::Watch;
-use super::worker::Pool;
 use super::{Failure, terminal};
 
 /// How one file fared.
@@ -31,7 +30,8 @@ pub(super) fn run<'a>(
 ) -> Result<Vec<Record<'a>>, Failure> {
     let progress = if plan.is_batch && !args.quiet { progress_bar(plan.tasks.len()) } else { ProgressBar::hidden() };
     let pdbs = Pdbs::new(plan, args)?;
-    let runner = Runner { engine, workers: Pool::new(settings), pdbs, progress, is_batch: plan.is_batch, args };
+    let isolation = Isolation::new(engine, settings, args.in_process, plan.is_batch);
+    let runner = Runner { isolation, pdbs, progress, is_batch: plan.is_batch, args };
     if !plan.is_batch {
         return Ok(plan.tasks.iter().map(|task| runner.record(task)).collect());
     }
@@ -49,8 +49,7 @@ fn progress_bar(files: usize) -> ProgressBar {
 }
 
 struct Runner<'a> {
-    engine: &'a Engine,
-    workers: Pool<'a>,
+    isolation: Isolation<'a>,
     pdbs: Pdbs<'a>,
     progress: ProgressBar,
     is_batch: bool,
@@ -80,9 +79,9 @@ impl Runner<'_> {
         let input = task.input.read().map_err(|cause| format!("cannot read: {cause}"))?;
         let format = Format::of(&input);
         let outcome = if format == Some(Format::Container) {
-            self.pdbs.optimise(task, &input, |job| self.optimise(job))?
+            self.pdbs.optimise(task, &input, |job| self.isolation.optimise(job))?
         } else {
-            let mut optimised = self.optimise(Job { input, pdb: None, naming: None })?;
+            let mut optimised = self.isolation.optimise(Job { input, pdb: None, naming: None })?;
             if !self.is_batch && (self.args.pdb.is_some() || self.args.pdb_output.is_some()) {
                 optimised.figures.warnings.push("--pdb and -Fd are ignored: only a DXIL container has a PDB".into());
             }
@@ -98,20 +97,6 @@ impl Runner<'_> {
             self.pdbs.write(task, &outcome, |pdb| self.write(output, pdb, is_text))?;
         }
         Ok(Figures { pdb: outcome.path.map(|path| path.display().to_string()), ..outcome.optimised.figures })
-    }
-
-    fn optimise(&self, job: Job) -> Result<Optimised, String> {
-        // The library refuses what is too large before it looks at it.
-        if self.args.in_process || job.input.len() > shadefold::MAX_INPUT_BYTES {
-            self.engine.optimise(&job)
-        } else if self.is_batch || Format::of(&job.input).map(Format::ir) == Some(Ir::Llvm) {
-            self.workers.optimise(&job).map_err(|refusal| refusal.to_string())
-        } else {
-            // The SPIR-V side is safe Rust and no other file is at stake. A child would double a small shader's time.
-            let watch = Watch::start(self.engine.clone(), self.args.limits);
-            let watch = watch.map_err(|cause| format!("cannot start a thread: {cause}"))?;
-            watch.optimise(job).map_err(|refusal| refusal.to_string())
-        }
     }
 
     fn write(&self, output: Write, pdb: Option<Write>, is_text: bool) -> Result<(), String> {

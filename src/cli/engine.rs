@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
 
 use serde::{Deserialize, Serialize};
-use shadefold::{Options, PdbName, Pipeline};
+use shadefold::{Options, Output, PdbName, Pipeline};
 
 use super::args::{Args, Limits};
 use super::tuning::Tuning;
@@ -99,24 +99,44 @@ impl Engine {
     }
 
     pub(super) fn optimise(&self, job: &Job) -> Result<Optimised, String> {
-        let (input, mut options) = (&job.input, self.options.clone());
+        let options = self.options_for(job);
+        let result = without_panic(|| match &job.pdb {
+            Some(pdb) => self.pipeline.run_with_pdb(&job.input, pdb, &options),
+            None => self.pipeline.run_on_bytes(&job.input, &options),
+        })?;
+        result.map(|output| Optimised::new(job, output)).map_err(|error| error.to_string())
+    }
+
+    /// `None` if the job needs LLVM.
+    pub(super) fn optimise_without_llvm(&self, job: &Job) -> Result<Option<Optimised>, String> {
+        let options = self.options_for(job);
+        let result = without_panic(|| self.pipeline.run_without_llvm(&job.input, job.pdb.as_deref(), &options))?;
+        let output = result.transpose().map_err(|error| error.to_string())?;
+        Ok(output.map(|output| Optimised::new(job, output)))
+    }
+
+    fn options_for(&self, job: &Job) -> Options {
+        let mut options = self.options.clone();
         options.pdb_name = job.naming.clone().map(|naming| match naming {
             Naming::Hash => PdbName::Hash,
             Naming::Given(name) => PdbName::Given(name),
         });
-        let run = || match &job.pdb {
-            Some(pdb) => self.pipeline.run_with_pdb(input, pdb, &options),
-            None => self.pipeline.run_on_bytes(input, &options),
-        };
-        let output = panic::catch_unwind(AssertUnwindSafe(run))
-            .map_err(|payload| {
-                let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-                format!("internal error, please report it: {}", cause.unwrap_or("a panic"))
-            })?
-            .map_err(|error| error.to_string())?;
+        options
+    }
+}
+
+fn without_panic<T>(run: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(run)).map_err(|payload| {
+        let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        format!("internal error, please report it: {}", cause.unwrap_or("a panic"))
+    })
+}
+
+impl Optimised {
+    fn new(job: &Job, output: Output) -> Self {
         let report = output.report;
         let sizes = Sizes {
-            bytes_before: input.len(),
+            bytes_before: job.input.len(),
             bytes_after: output.bytes.len(),
             instructions_before: report.instructions_before,
             instructions_after: report.instructions_after,
@@ -132,7 +152,7 @@ impl Engine {
             warnings: report.warnings,
         };
         let pdb = output.pdb.map(|pdb| NewPdb { name: pdb.name, bytes: pdb.bytes });
-        Ok(Optimised { bytes: output.bytes, pdb, listings, figures })
+        Self { bytes: output.bytes, pdb, listings, figures }
     }
 }
 

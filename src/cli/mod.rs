@@ -5,6 +5,7 @@ mod argument_files;
 mod batch;
 mod engine;
 mod files;
+mod isolation;
 mod lists;
 mod pdb;
 mod plan;

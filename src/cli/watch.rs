@@ -1,5 +1,6 @@
 //! Holds each file to the limits, in the same way in the command itself and in a child process.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{io, thread};
@@ -8,7 +9,7 @@ use cpu_time::ProcessTime;
 use serde::{Deserialize, Serialize};
 
 use super::args::Limits;
-use super::engine::{Engine, Job, Optimised};
+use super::engine::Job;
 
 const INTERVAL: Duration = Duration::from_millis(10);
 /// Fixed, so that how deep the work may recurse does not depend on the user's shell.
@@ -26,21 +27,24 @@ pub(super) enum Refusal {
 }
 
 /// A thread that optimises one file at a time, while the caller looks at what the process uses.
-pub(super) struct Watch {
-    inputs: Sender<Job>,
-    results: Receiver<Result<Optimised, String>>,
+pub(super) struct Watch<T> {
+    inputs: Sender<Arc<Job>>,
+    results: Receiver<Result<T, String>>,
     limits: Limits,
 }
 
-impl Watch {
-    pub(super) fn start(engine: Engine, limits: Limits) -> io::Result<Self> {
-        let ((inputs, waiting), (done, results)) = (mpsc::channel::<Job>(), mpsc::channel());
-        let work = move || waiting.iter().for_each(|input| drop(done.send(engine.optimise(&input))));
+impl<T: Send + 'static> Watch<T> {
+    pub(super) fn start(
+        limits: Limits,
+        optimise: impl Fn(&Job) -> Result<T, String> + Send + 'static,
+    ) -> io::Result<Self> {
+        let ((inputs, waiting), (done, results)) = (mpsc::channel::<Arc<Job>>(), mpsc::channel());
+        let work = move || waiting.iter().for_each(|input| drop(done.send(optimise(&input))));
         thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?;
         Ok(Self { inputs, results, limits })
     }
 
-    pub(super) fn optimise(&self, input: Job) -> Result<Optimised, Refusal> {
+    pub(super) fn optimise(&self, input: Arc<Job>) -> Result<T, Refusal> {
         const ALIVE: &str = "the engine catches its panics";
         let start = ProcessTime::now();
         self.inputs.send(input).expect(ALIVE);

@@ -5,7 +5,7 @@
 
 use std::io::{self, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle};
 use std::{env, panic};
 
@@ -23,14 +23,15 @@ pub(super) fn serve() -> io::Result<()> {
     platform::forbid_core_dumps()?;
     let mut requests = io::stdin().lock();
     let settings: Settings = rmp_serde::from_read(&mut requests).map_err(io::Error::other)?;
-    let watch = Watch::start(Engine::new(&settings).map_err(io::Error::other)?, settings.limits)?;
+    let engine = Engine::new(&settings).map_err(io::Error::other)?;
+    let watch = Watch::start(settings.limits, move |job| engine.optimise(job))?;
     // The reply carries a panic's message, and standard error is for the cause of a crash.
     panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     let (inputs, waiting) = mpsc::channel();
     let answer = move || waiting.iter().try_for_each(|input| send(&mut io::stdout().lock(), &watch.optimise(input)));
     thread::Builder::new().spawn(answer)?;
     while let Ok(input) = rmp_serde::from_read(&mut requests) {
-        inputs.send(input).map_err(io::Error::other)?;
+        inputs.send(Arc::new(input)).map_err(io::Error::other)?;
     }
     Ok(())
 }
@@ -82,6 +83,7 @@ struct Worker {
 
 impl Worker {
     fn start(settings: &Settings) -> io::Result<Self> {
+        tracing::debug!("starting a child process");
         let errors = if env::var_os(LOG_VARIABLE).is_some() { Stdio::inherit() } else { Stdio::piped() };
         let mut command = Command::new(env::current_exe()?);
         let mut child = command.arg("--worker").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors).spawn()?;

@@ -68,10 +68,16 @@ impl Pipeline {
         self.run_on_file(input, None, options, Llvm::Allowed)
     }
 
-    /// Like [`Pipeline::run_on_bytes`], but `None` if that would hand the input to LLVM, whose readers can end the
-    /// process. SPIR-V and DXIL never need LLVM; text that is not valid in LLVM 3.7 may.
-    pub fn run_without_llvm(&self, input: &[u8], options: &Options) -> Option<Result<Output, Error>> {
-        let result = self.run_on_file(input, None, options, Llvm::Barred);
+    /// Like [`Pipeline::run_on_bytes`], or with a `pdb` like [`Pipeline::run_with_pdb`], but `None` if that would hand
+    /// the input to LLVM, whose readers can end the process. SPIR-V and DXIL need LLVM only for [`Dialect::Llvm14`];
+    /// text that is not valid in LLVM 3.7 may need it too.
+    pub fn run_without_llvm(
+        &self,
+        input: &[u8],
+        pdb: Option<&[u8]>,
+        options: &Options,
+    ) -> Option<Result<Output, Error>> {
+        let result = self.run_on_file(input, pdb, options, Llvm::Barred);
         Some(result).filter(|result| !cfg!(feature = "llvm14") || !matches!(result, Err(Error::Unsupported { .. })))
     }
 
@@ -80,13 +86,13 @@ impl Pipeline {
     ///
     /// A PDB that is damaged or belongs to another shader is an [`Error::Input`]. [`pdb_names`] says what to look for.
     pub fn run_with_pdb(&self, container: &[u8], pdb: &[u8], options: &Options) -> Result<Output, Error> {
-        if pdb.len() > MAX_INPUT_BYTES {
-            return Err(Error::input(format!("the PDB is larger than the limit of {} MiB", MAX_INPUT_BYTES >> 20)));
-        }
         self.run_on_file(container, Some(pdb), options, Llvm::Allowed)
     }
 
     fn run_on_file(&self, input: &[u8], pdb: Option<&[u8]>, options: &Options, llvm: Llvm) -> Result<Output, Error> {
+        if pdb.is_some_and(|pdb| pdb.len() > MAX_INPUT_BYTES) {
+            return Err(Error::input(format!("the PDB is larger than the limit of {} MiB", MAX_INPUT_BYTES >> 20)));
+        }
         let (input_format, input) = format::admit(input)?;
         if pdb.is_some() && input_format != Format::Container {
             return Err(Error::input(format!("the input is {input_format}, and only a DXIL container has a PDB")));

@@ -1,6 +1,6 @@
 //! The quick, seeded cousin of the fuzz targets: no damage kills the command, alone or in a batch.
 
-use crate::sandbox::{SPIRV, Sandbox};
+use crate::sandbox::{SPIRV, Sandbox, dxil_as};
 
 const COPIES: usize = 250;
 
@@ -59,10 +59,9 @@ fn dxil_text() {
     never_crashes(&Sandbox::new().run("b.ll").ok(), "ll");
 }
 
-#[cfg(feature = "llvm14")]
 #[test]
 fn dxil_bitcode() {
-    never_crashes(&Sandbox::new().shell("llvm-as < b.ll | $shadefold").ok(), "bc");
+    never_crashes(&dxil_as("bitcode"), "bc");
 }
 
 #[cfg(feature = "llvm14")]

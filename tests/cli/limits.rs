@@ -17,7 +17,13 @@ fn endless_work() -> Sandbox {
 #[test]
 fn a_file_past_the_time_limit_fails_and_the_old_output_stays() {
     let sandbox = endless_work();
-    let cases = [("long.spv", "-o out/long.spv"), ("long.spv", "--out-dir out"), ("long.ll", "-o out/long.ll")];
+    let cases = [
+        ("long.spv", "-o out/long.spv"),
+        ("long.spv", "--out-dir out"),
+        ("long.ll", "--dialect=3.7 -o out/long.ll"),
+        #[cfg(feature = "llvm14")]
+        ("long.ll", "-o out/long.ll"),
+    ];
     for (file, output) in cases {
         sandbox.write(format!("out/{file}"), "old");
         // Should the limit fail, the shell's own ends the run with another message.

@@ -3,8 +3,12 @@
 mod api;
 mod bad_input;
 mod batches;
+#[allow(dead_code)]
+#[path = "../support/container.rs"]
+mod container;
 mod damage;
 mod diagnosis;
+mod isolation;
 mod limits;
 mod manual;
 #[cfg(unix)]

@@ -14,6 +14,12 @@ pub static SPIRV: LazyLock<Vec<u8>> = LazyLock::new(|| compile(include_str!("../
 /// The example shaders, by their names in every sandbox.
 pub const SHADERS: &[&str] = &["a.spv", "b.ll"];
 
+/// The DXIL example as `bitcode` or as a `container`.
+pub fn dxil_as(form: &str) -> Vec<u8> {
+    let options = format!("emit={form}").parse().unwrap();
+    shadefold::Pipeline::default().run_on_bytes(DXIL.as_bytes(), &options).unwrap().bytes
+}
+
 /// Compiles a compute shader to SPIR-V 1.3.
 pub fn compile(glsl: &str) -> Vec<u8> {
     let sandbox = Sandbox(TempDir::new().unwrap());
