@@ -48,8 +48,8 @@ pub(in crate::dxil) struct Package {
 /// Which module is optimised: one with debug information, if there is one. The others are made anew from it.
 enum Source {
     Shipped,
-    Embedded { shipped: Module, in_pdb: Option<Module> },
-    Pdb { shipped: Module },
+    Embedded { shipped: Box<Module>, in_pdb: Option<Box<Module>> },
+    Pdb { shipped: Box<Module> },
 }
 
 /// The same new code, for each place that holds it.
@@ -85,8 +85,10 @@ impl Package {
             _ if wishes.strip_debug && matches!(wishes.form, Some(Form::Text | Form::Bitcode)) => {
                 (shipped, Source::Shipped)
             }
-            (Some(embedded), in_pdb) => (embedded, Source::Embedded { shipped, in_pdb }),
-            (None, Some(in_pdb)) => (in_pdb, Source::Pdb { shipped }),
+            (Some(embedded), in_pdb) => {
+                (embedded, Source::Embedded { shipped: shipped.into(), in_pdb: in_pdb.map(Box::new) })
+            }
+            (None, Some(in_pdb)) => (in_pdb, Source::Pdb { shipped: shipped.into() }),
             (None, None) => (shipped, Source::Shipped),
         };
         Ok((Self { container, pdb, has_private_pdb, source, constants }, module))

@@ -27,17 +27,9 @@ impl Block {
         linked(self.first(), Instruction::next)
     }
 
-    pub(crate) fn phis(self) -> impl Iterator<Item = Instruction> {
-        self.instructions().take_while(|instruction| instruction.is_phi())
-    }
-
     /// Only for a block that has one.
     pub(crate) fn terminator(self) -> Instruction {
         Instruction::from_raw(ffi!(LLVMGetBasicBlockTerminator(self.0))).expect("a block ends in a terminator")
-    }
-
-    pub(crate) fn successors(self) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + Clone {
-        self.terminator().successors()
     }
 
     /// Once for each edge, in the order of LLVM's use list, which differs between text and bitcode.

@@ -3,7 +3,6 @@
 use inkwell::llvm_sys::core::*;
 
 use super::{Type, TypeKind, Value, ValueKind, shim};
-use crate::analysis::facts::signed;
 
 impl Value {
     /// Globals and functions count, since their addresses are constant.
@@ -14,11 +13,6 @@ impl Value {
     /// A scalar integer constant of at most 64 bits, zero-extended.
     pub(crate) fn as_int(self) -> Option<u64> {
         (self.kind() == ValueKind::Int && self.ty().int_width()? <= 64).then(|| self.word(0))
-    }
-
-    /// The same, sign-extended.
-    pub(crate) fn as_signed_int(self) -> Option<i64> {
-        Some(signed(self.as_int()?, self.ty().int_width()?))
     }
 
     /// A scalar integer constant of any width, lowest word first.

@@ -2,7 +2,7 @@
 
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 
-use super::{Block, Function, Instruction, Module, Opcode, Predicate, Type, Value, shim};
+use super::{Block, Function, Instruction, Opcode, Predicate, Type, Value, shim};
 
 fn created(raw: LLVMValueRef) -> Instruction {
     Instruction::from_raw(raw).expect("LLVM made no instruction")
@@ -69,9 +69,5 @@ impl Instruction {
 
     pub(crate) fn branch(to: Block) -> Self {
         created(ffi!(shim::shadefold_branch(to.raw())))
-    }
-
-    pub(crate) fn unreachable(module: Module) -> Self {
-        created(ffi!(shim::shadefold_unreachable(module.context())))
     }
 }

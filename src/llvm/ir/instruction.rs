@@ -18,18 +18,9 @@ impl Instruction {
         Instruction::from_raw(ffi!(shim::shadefold_next(self.raw())))
     }
 
-    pub(crate) fn previous(self) -> Option<Instruction> {
-        Instruction::from_raw(ffi!(LLVMGetPreviousInstruction(self.raw())))
-    }
-
     /// Inserts a new instruction, or moves a placed one with its name and location.
     pub(crate) fn place_before(self, next: Instruction) -> Self {
-        ffi!(shim::shadefold_place(self.raw(), next.block().raw(), next.raw()));
-        self
-    }
-
-    pub(crate) fn place_at_end(self, block: Block) -> Self {
-        ffi!(shim::shadefold_place(self.raw(), block.raw(), std::ptr::null_mut()));
+        ffi!(shim::shadefold_place(self.raw(), next.raw()));
         self
     }
 

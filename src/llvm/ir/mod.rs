@@ -49,10 +49,6 @@ macro_rules! value_handle {
             pub(in crate::llvm) fn from_raw(raw: inkwell::llvm_sys::prelude::LLVMValueRef) -> Option<Self> {
                 Value::from_raw(raw).map(Self)
             }
-
-            pub(crate) fn value(self) -> Value {
-                self.0
-            }
         }
 
         impl Value {

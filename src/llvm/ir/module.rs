@@ -114,11 +114,6 @@ fn c_name(name: &str) -> CString {
 }
 
 impl Global {
-    /// The type of what it holds, where `ty` is a pointer.
-    pub(crate) fn value_type(self) -> Type {
-        Type::wrap(ffi!(LLVMGlobalGetValueType(self.raw())))
-    }
-
     pub(crate) fn initializer(self) -> Option<Value> {
         Value::from_raw(ffi!(LLVMGetInitializer(self.raw())))
     }

@@ -35,9 +35,8 @@ unsafe extern "C" {
     pub(super) fn shadefold_shuffle(left: Value, right: Value, mask: *const i32, lanes: usize) -> Value;
     pub(super) fn shadefold_phi(ty: Type) -> Value;
     pub(super) fn shadefold_branch(to: Block) -> Value;
-    pub(super) fn shadefold_unreachable(context: Context) -> Value;
 
-    pub(super) fn shadefold_place(instruction: Value, block: Block, next: Value);
+    pub(super) fn shadefold_place(instruction: Value, next: Value);
     pub(super) fn shadefold_append_block(to: Block, from: Block);
     pub(super) fn shadefold_remove_incoming(phi: Value, index: u32);
     pub(super) fn shadefold_set_incoming_block(phi: Value, index: u32, block: Block);

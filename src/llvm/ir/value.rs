@@ -127,16 +127,21 @@ impl fmt::Debug for Value {
 #[cfg(all(test, feature = "llvm14"))]
 mod tests {
     use inkwell::context::Context;
+    use inkwell::memory_buffer::MemoryBuffer;
 
     use super::super::{Module, TypeKind};
     use super::*;
-    use crate::llvm::file::parse_text;
+
+    fn parse<'ctx>(context: &'ctx Context, text: &str) -> inkwell::module::Module<'ctx> {
+        let text = format!("{text}\0");
+        context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "")).unwrap()
+    }
 
     #[test]
     fn a_value_that_the_c_api_has_no_kind_for_is_no_instruction() {
         let context = Context::create();
         let text = "declare void @f()\n@a = global void ()* dso_local_equivalent @f\n@b = global void ()* no_cfi @f";
-        let module = parse_text(&context, text.into()).unwrap();
+        let module = parse(&context, text);
         let values = Module::from(&module).globals().map(|global| global.initializer().unwrap());
         let seen: Vec<_> = values.map(|value| (value.kind(), value.opcode())).collect();
         assert_eq!(seen, [(ValueKind::Other, Opcode::Other); 2]);
@@ -145,7 +150,10 @@ mod tests {
     #[test]
     fn the_length_of_a_huge_array_does_not_wrap() {
         let context = Context::create();
-        let module = parse_text(&context, "@a = external global [4294967297 x i8]".into()).unwrap();
-        assert_eq!(Module::from(&module).global("a").unwrap().value_type().kind(), TypeKind::Array(u32::MAX));
+        let module = parse(&context, "@a = global [4294967297 x i8] undef");
+        assert_eq!(
+            Module::from(&module).global("a").unwrap().initializer().unwrap().ty().kind(),
+            TypeKind::Array(u32::MAX)
+        );
     }
 }

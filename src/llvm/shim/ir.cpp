@@ -214,15 +214,13 @@ LLVMValueRef shadefold_phi(LLVMTypeRef type) { return wrap(PHINode::Create(unwra
 
 LLVMValueRef shadefold_branch(LLVMBasicBlockRef to) { return wrap(BranchInst::Create(unwrap(to))); }
 
-LLVMValueRef shadefold_unreachable(LLVMContextRef context) { return wrap(new UnreachableInst(*unwrap(context))); }
-
 // Edits.
 
-// Puts a new or placed instruction before `next`, or at the end of the block if that is null.
-void shadefold_place(LLVMValueRef handle, LLVMBasicBlockRef in, LLVMValueRef next) {
+// Puts a new or placed instruction before `next`.
+void shadefold_place(LLVMValueRef handle, LLVMValueRef next) {
   auto *instruction = unwrap<Instruction>(handle);
-  BasicBlock *block = unwrap(in);
-  auto position = next ? unwrap<Instruction>(next)->getIterator() : block->end();
+  BasicBlock *block = unwrap<Instruction>(next)->getParent();
+  auto position = unwrap<Instruction>(next)->getIterator();
   if (instruction->getParent()) return instruction->moveBefore(*block, position);
 #if LLVM_VERSION_MAJOR >= 22
   // Ahead of the debug records of `next`, which may come to name this value.

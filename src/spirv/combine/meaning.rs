@@ -162,7 +162,7 @@ impl Reader<'_> {
         let limit = u32::from(sources[0].lanes() + sources[1].lanes());
         sources.iter().all(|source| source.lanes() > 1 && source.with_lanes(ty.lanes()) == ty)
             && ty.lanes() > 1
-            && picks.len() == ty.lanes().into()
+            && picks.len() == usize::from(ty.lanes())
             && picks.iter().all(|pick| pick.literal().is_some_and(|pick| pick < limit || pick == NO_LANE))
     }
 

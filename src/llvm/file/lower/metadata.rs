@@ -37,8 +37,8 @@ impl Nodes {
             lost_fields.entry(note.node).or_default().push((note.field, note.value));
         }
         // In LLVM 14 a function or a global names its node, where in 3.7 the node names it.
-        let functions = module.functions().map(|function| (function.value(), "function"));
-        for (symbol, field) in functions.chain(module.globals().map(|global| (global.value(), "variable"))) {
+        let functions = module.functions().map(|function| (*function, "function"));
+        for (symbol, field) in functions.chain(module.globals().map(|global| (*global, "variable"))) {
             for (_, node) in symbol.symbol_attachments().into_iter().filter(|&(kind, _)| kind == MetadataKind::DEBUG) {
                 lost_fields.entry(unwrap_variable(node)).or_default().push((field.into(), Some(symbol.to_metadata())));
             }

@@ -64,8 +64,8 @@ struct Lowering {
 
 impl Lowering {
     fn symbols(&mut self, globals: &[ir::Global], functions: &[ir::Function]) -> Result<(), Error> {
-        self.values.extend(globals.iter().map(|global| global.value()).zip((0..).map(Value::Global)));
-        self.values.extend(functions.iter().map(|function| function.value()).zip((0..).map(Value::Function)));
+        self.values.extend(globals.iter().map(|global| **global).zip((0..).map(Value::Global)));
+        self.values.extend(functions.iter().map(|function| **function).zip((0..).map(Value::Function)));
         for &global in globals {
             let lowered = self.global(global).map_err(symbol_refusal(*global))?;
             self.module.globals.push(lowered);

@@ -104,7 +104,7 @@ pub(in crate::opt::combine) fn may_poison(shape: &Shape, operand: impl Fn(usize)
         Op::Shl => {
             let (width, most) = (shape.ty.width(), operand(1).umax);
             let as_product = wraps_never(Op::UmulOverflow, Op::SmulOverflow, &Facts::exactly(width, 1 << most));
-            as_product - unless(most + 1 == width.into(), Flags::NSW)
+            as_product - unless(most + 1 == u64::from(width), Flags::NSW)
         }
         Op::Lshr | Op::Ashr => unless(operand(1).umax <= operand(0).zeros.trailing_ones().into(), Flags::EXACT),
         _ => Flags::empty(),
