@@ -46,7 +46,10 @@ fn bad_llvm_files() {
     refused(b"DXBC\0\0\0\0", &["container"]);
     refused(b"BC\xc0\xde\x35\x14", &["bitcode"]);
     refused(b"target datalayout = \"e-p:nonsense\"\n", &["layout"]);
-    refused(b"target triple = \"dxil-ms-dx\"\ndefine i32 @f() {\n %a = add i32 %b, 1\n %b = add i32 1, 1\n ret i32 %a\n}", &["dominate", "%a ="]);
+    refused(
+        b"target triple = \"dxil-ms-dx\"\ndefine i32 @f() {\n %a = add i32 %b, 1\n %b = add i32 1, 1\n ret i32 %a\n}",
+        &["dominate", "%a ="],
+    );
 }
 
 #[test]

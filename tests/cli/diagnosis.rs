@@ -24,15 +24,17 @@ fn a_rule_that_fires_is_listed_and_can_be_disabled() {
     }
 }
 
+/// A rule that pays only if others rewrite its result counts with them, and fires only if all fit.
 #[test]
-fn the_rewrite_limit_stops_after_exactly_that_many() {
+fn the_rewrite_limit_allows_as_many_as_fit() {
     let sandbox = Sandbox::new();
     let total = |arguments: String| fired(&sandbox, &arguments).iter().map(|(count, _)| count).sum::<u64>();
     for shader in SHADERS {
         let all = total(format!("{shader} -O"));
-        for limit in 0..=all + 1 {
-            assert_eq!(total(format!("{shader} -O -rewrite-limit={limit}")), limit.min(all), "{shader}");
-        }
+        let totals: Vec<_> = (0..=all + 1).map(|limit| total(format!("{shader} -O -rewrite-limit={limit}"))).collect();
+        let is_step = |(pair, limit): (&[u64], u64)| pair[1] == limit || pair[1] == pair[0];
+        assert!(totals.windows(2).zip(1..).all(is_step), "{shader}: {totals:?}");
+        assert!(totals.starts_with(&[0, 1]) && totals.ends_with(&[all, all]), "{shader}: {totals:?}");
     }
 }
 

@@ -57,8 +57,9 @@ fn passes_run_in_the_order_given() {
     let sandbox = Sandbox::new();
     sandbox.write("middle.cfg", "--merge-return");
     let times = sandbox.run("a.spv --copy-propagate-arrays -Oconfig=middle.cfg -O --time-report").exits(0, &[]).stderr;
-    let names: Vec<_> = times.lines().filter_map(|row| row.split_whitespace().nth(1)).collect();
-    let around = ["(read)", "(verify)", "copy-propagate-arrays", "merge-return", "O", "(write)"];
+    let names = times.lines().filter_map(|row| Some(row.split_once("  ")?.1));
+    let names: Vec<_> = names.filter(|name| !name.starts_with(' ')).collect();
+    let around = ["(read)", "(verify)", "copy-propagate-arrays", "merge-return", "O", "(write back)", "(write)"];
     assert_eq!(names, around);
 }
 
