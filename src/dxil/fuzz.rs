@@ -1,6 +1,7 @@
 //! Entry points for fuzzing. Each says whether the input was accepted.
 
-use super::{Document, Form, Wishes, bitcode};
+use super::verify::damage;
+use super::{Document, Form, Wishes, bitcode, verify};
 
 pub fn container(bytes: &[u8]) -> bool {
     survives(bytes)
@@ -12,6 +13,15 @@ pub fn bitcode(bytes: &[u8]) -> bool {
 
 pub fn text(bytes: &[u8]) -> bool {
     survives(bytes)
+}
+
+/// Edits a valid `file` once for every two bytes of `edits`. Gives its bitcode if it is still valid.
+pub fn verifier(file: &[u8], edits: &[u8]) -> Option<Vec<u8>> {
+    let mut module = damage::read(file);
+    for &seed in edits.as_chunks().0 {
+        damage::apply(&mut module, u16::from_le_bytes(seed).into())?;
+    }
+    verify(&module).ok().map(|()| damage::written(&module).expect("a valid module"))
 }
 
 /// Reads and verifies a file, and writes it in each form as if a pass had changed it. Bitcode must read back.

@@ -6,6 +6,8 @@
 mod attributes;
 mod code;
 mod constants;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(super) mod damage;
 mod flow;
 mod form;
 mod intrinsics;
