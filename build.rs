@@ -2,8 +2,10 @@
 
 #[path = "build/emit/mod.rs"]
 mod emit;
+#[cfg(feature = "llvm")]
 #[path = "build/link.rs"]
 mod link;
+#[cfg(feature = "llvm")]
 #[path = "build/platform.rs"]
 mod platform;
 // The prover reads what the matcher does not need.
@@ -32,6 +34,7 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={RULES}");
     let matcher = emit::source(&rules::load(Path::new(RULES))?);
     fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), matcher)?;
+    #[cfg(feature = "llvm")]
     link::llvm()?;
     Ok(())
 }

@@ -54,7 +54,8 @@ impl Stream {
             Self::Standard => io::stdin().take(limit as u64).read_to_end(&mut bytes)?,
             Self::File(path) => {
                 let file = File::open(path)?;
-                bytes.try_reserve_exact(file.metadata()?.len().min(limit as u64) as usize)?;
+                let length = if platform::is_on_disk(&file)? { file.metadata()?.len() } else { 0 };
+                bytes.try_reserve_exact(length.min(limit as u64) as usize)?;
                 file.take(limit as u64).read_to_end(&mut bytes)?
             }
         };
@@ -92,9 +93,8 @@ impl Stream {
             }
             opened => opened?,
         };
-        let metadata = file.metadata()?;
-        Ok(if metadata.is_file() {
-            Destination::Renamed(resolve(path), Some(metadata.permissions()))
+        Ok(if platform::is_on_disk(&file)? {
+            Destination::Renamed(resolve(path), Some(file.metadata()?.permissions()))
         } else {
             Destination::Direct(Box::new(file))
         })

@@ -47,7 +47,7 @@ fn is_folder(path: &Path) -> bool {
 fn folder_of(stream: &Stream) -> Option<&Path> {
     match stream {
         // A device or a pipe has nothing beside it.
-        Stream::File(path) if path.is_file() || !path.exists() => path.parent(),
+        Stream::File(path) if path.is_file() || matches!(path.try_exists(), Ok(false)) => path.parent(),
         _ => None,
     }
 }

@@ -1,5 +1,7 @@
 //! Everything that differs between operating systems.
 
+use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 
 #[cfg(not(unix))]
@@ -10,6 +12,14 @@ pub(super) use unix::*;
 /// Two paths with the same key name one file. The usual file systems of Windows and macOS ignore case.
 pub(super) fn path_key(path: PathBuf) -> PathBuf {
     if cfg!(any(windows, target_os = "macos")) { path.to_string_lossy().to_lowercase().into() } else { path }
+}
+
+/// False for a device or a pipe. Windows has no metadata for a device such as `NUL`.
+pub(super) fn is_on_disk(file: &File) -> io::Result<bool> {
+    cfg_select! {
+        windows => Ok(winapi_util::file::typ(file)?.is_disk()),
+        _ => Ok(file.metadata()?.is_file()),
+    }
 }
 
 #[cfg(unix)]
