@@ -22,9 +22,14 @@
 //!
 //! # Damaged input
 //!
-//! SPIR-V, containers and DXIL bitcode go through shadefold's own readers, and damage gives an [`Error`]. Bitcode of
-//! newer LLVMs goes to LLVM's reader, which trusts its input and can end the process; so, rarely, can its text parser.
-//! Give files that you do not trust to be whole to the `shadefold` command, which reads them in a child process.
+//! SPIR-V and DXIL go through shadefold's own readers, and damage gives an [`Error`]. With the feature `llvm14`, bitcode
+//! of newer LLVMs goes to LLVM's reader, which trusts its input and can end the process; so, rarely, can its text
+//! parser. Give files that you do not trust to be whole to [`Pipeline::run_without_llvm`].
+//!
+//! # Features
+//!
+//! DXIL and SPIR-V files need none. Of the default ones, `cli` builds the command, and `llvm14` links LLVM 14 for its
+//! files and modules. `llvm22` takes modules of LLVM 22 instead, and `plugin` makes the library a pass plugin.
 
 #![warn(missing_docs)]
 // The other flavours leave out callers of shared code. What is dead in the full build is still reported.
