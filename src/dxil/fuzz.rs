@@ -3,14 +3,17 @@
 use super::verify::damage;
 use super::{Document, Form, Wishes, bitcode, verify};
 
+/// Takes a DXBC container.
 pub fn container(bytes: &[u8]) -> bool {
     survives(bytes)
 }
 
+/// Takes bitcode of any version.
 pub fn bitcode(bytes: &[u8]) -> bool {
     if bitcode::is_newer(bytes) { bitcode::check_layout(bytes).is_ok() } else { survives(bytes) }
 }
 
+/// Takes the text of LLVM 3.7.
 pub fn text(bytes: &[u8]) -> bool {
     survives(bytes)
 }
