@@ -59,6 +59,13 @@ impl Graph {
         self.blocks[block as usize].successors.extend(successors);
     }
 
+    /// For lifting: saves computing the flow again, if this one has each edge as often as the graph does.
+    pub(crate) fn offer_flow(&mut self, flow: &Rc<Flow>) {
+        if flow.blocks().all(|block| flow.cfg.successors(block) == self.successors(block)) {
+            self.flow = Rc::clone(flow).into();
+        }
+    }
+
     /// For lifting: something other than a branch names the block, so no edit may merge or bypass it.
     pub(crate) fn pin(&mut self, block: BlockIndex) {
         self.blocks[block as usize].is_pinned = true;

@@ -15,6 +15,7 @@ impl Graph {
     ) -> Value {
         let (value, origin) = (self.outside(shape, operands), self.origin(origin));
         self.link_before(value, next);
+        self.revision += 1;
         let node = &mut self.nodes[value.index()];
         (node.state, node.origin) = (State::New, origin);
         value
@@ -52,6 +53,7 @@ impl Graph {
         self.unlink(value);
         self.link_before(value, next);
         self.nodes[value.index()].has_moved = true;
+        self.revision += 1;
     }
 
     /// Hands every use of `old` to an equal value, and erases it.
@@ -63,8 +65,9 @@ impl Graph {
     }
 
     pub(crate) fn set_flags(&mut self, value: Value, flags: Flags) {
-        self.nodes[value.index()].shape.flags = flags;
+        let old = std::mem::replace(&mut self.nodes[value.index()].shape.flags, flags);
         self.touch(value);
+        self.revision -= u64::from(flags.contains(old) && Flags::POISON.contains(flags - old));
     }
 
     /// The host sees no change.
@@ -80,6 +83,7 @@ impl Graph {
         }
         let node = &mut self.nodes[value.index()];
         (node.state, node.operand_count) = (state, 0);
+        self.revision += 1;
     }
 
     /// Lets each replaced instruction name a value that still exists, or else marks it erased.
@@ -105,6 +109,7 @@ impl Graph {
     }
 
     pub(super) fn touch(&mut self, value: Value) {
+        self.revision += 1;
         let state = &mut self.nodes[value.index()].state;
         if *state == State::Untouched {
             *state = State::Modified;

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(crate) use op::Op;
-pub(crate) use place::Place;
+pub(crate) use place::{MOST_ADDRESS_STEPS, Place};
 pub(crate) use shape::{Flags, Operation, Payload, Shape, Type};
 
 use crate::analysis::{BlockIndex, Flow};
@@ -64,6 +64,7 @@ pub(crate) struct Use {
     pub(crate) index: usize,
 }
 
+#[derive(Clone)]
 struct Node {
     shape: Shape,
     state: State,
@@ -107,6 +108,7 @@ struct Block {
     is_pinned: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Graph {
     nodes: Vec<Node>,
     slots: Vec<Slot>,
@@ -114,6 +116,7 @@ pub(crate) struct Graph {
     constants: FxHashMap<(Type, u64), Value>,
     composites: FxHashMap<(Shape, Vec<Value>), Value>,
     flow: OnceCell<Rc<Flow>>,
+    revision: u64,
 }
 
 /// Lifting. Every block ends in a terminator that has `Effect::Writes`.
@@ -122,7 +125,13 @@ impl Graph {
         let (nodes, slots, constants, composites, flow, successors, is_erased, is_pinned) = Default::default();
         let [first, first_open, last] = [Value::NONE; 3];
         let blocks = vec![Block { first, first_open, last, successors, is_erased, is_pinned }; block_count];
-        Self { nodes, slots, blocks, constants, composites, flow }
+        Self { nodes, slots, blocks, constants, composites, flow, revision: 0 }
+    }
+
+    /// Makes room for this many values, with two operands each.
+    pub(crate) fn reserve(&mut self, values: usize) {
+        self.nodes.reserve(values);
+        self.slots.reserve(2 * values);
     }
 
     pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {
@@ -192,6 +201,11 @@ impl Graph {
 
 /// Reading.
 impl Graph {
+    /// Zero after lifting. It rises with each edit but those that only record a proved promise.
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
     pub(crate) fn value_count(&self) -> usize {
         self.nodes.len()
     }
@@ -274,6 +288,10 @@ impl Graph {
         let mut inputs = self.operands(phi).filter(|&input| input != phi);
         let first = inputs.next().filter(|_| self.op(phi) == Op::Phi)?;
         inputs.all(|input| input == first).then_some(first)
+    }
+
+    pub(crate) fn incoming_block(&self, phi: Value, index: usize) -> BlockIndex {
+        self.slots[self.slot(phi, index)].incoming
     }
 
     pub(crate) fn incoming(&self, phi: Value) -> impl ExactSizeIterator<Item = (Value, BlockIndex)> + Clone {

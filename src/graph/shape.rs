@@ -24,6 +24,12 @@ pub(crate) enum Payload {
         source: u32,
         target: Type,
     },
+    /// Of a variable that is only reached member by member, and of an address in one. A bit for each of its indices
+    /// says whether that chooses a descriptor, and whether it may lead out of its array.
+    Members {
+        descriptors: u32,
+        unbounded: u32,
+    },
     Operation(Operation),
     /// An opaque operation whose result is never above `greatest`.
     Bounded {
@@ -99,6 +105,8 @@ bitflags::bitflags! {
         const HINTED = 1 << 23;
         /// The source wants this branch to stay one.
         const KEEP_BRANCH = 1 << 24;
+        /// The source wants both arms of this branch to run, whatever they cost.
+        const FLATTEN = 1 << 25;
     }
 }
 

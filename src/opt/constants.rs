@@ -4,15 +4,16 @@
 use smallvec::SmallVec;
 
 use super::fold::{self, Constant};
-use super::host::Semantics;
+use super::host::{Host, Semantics};
 use super::{Function, Pass};
-use crate::analysis::BlockIndex;
+use crate::analysis::{BlockIndex, Effect};
 use crate::graph::{Flags, Graph, Op, Use, Value};
 
-pub(super) const PASS: Pass = Pass {
+pub(crate) const PASS: Pass = Pass {
     name: "sccp",
     summary: "Finds the values that are constant on every path that can run",
     run: |function, _| run(function),
+    edits_blocks: false,
 };
 
 /// What is known of a value. It only ever moves down this list.
@@ -49,6 +50,7 @@ fn run(function: &mut Function) -> bool {
         blocks: vec![0],
         values: Vec::new(),
         graph,
+        host: function.host,
     };
     solver.solve();
     let known = solver.known;
@@ -59,6 +61,7 @@ fn run(function: &mut Function) -> bool {
 
 struct Solver<'a> {
     graph: &'a mut Graph,
+    host: &'a mut dyn Host,
     semantics: Semantics,
     known: Vec<Known>,
     /// For each block, whether it has been found to run and was evaluated.
@@ -96,7 +99,6 @@ impl Solver<'_> {
         }
     }
 
-    /// Undef counts as varying: taking it for the other input of a phi is the combiner's step, which knows of poison.
     fn known(&self, value: Value) -> Known {
         match self.graph.block(value) {
             Some(_) => self.known[value.index()],
@@ -123,8 +125,11 @@ impl Solver<'_> {
     }
 
     fn take_input(&mut self, Use { user: phi, index }: Use) {
-        let (input, from) = self.graph.incoming(phi).nth(index).expect("the phi has that input");
-        if self.graph.block(phi).is_some_and(|block| self.exits[from as usize].include(block)) {
+        let (input, from) = (self.graph.operand(phi, index), self.graph.incoming_block(phi, index));
+        // Undef may as well be the constant that comes on the other edges.
+        if self.graph.op(input) != Op::Undef
+            && self.graph.block(phi).is_some_and(|block| self.exits[from as usize].include(block))
+        {
             self.lower(phi, self.known(input));
         }
     }
@@ -141,6 +146,10 @@ impl Solver<'_> {
         let known = match self.graph.op(instruction) {
             Op::Select if let Some(bit) = self.bits(self.graph.operand(instruction, 0)) => {
                 self.known(self.graph.operand(instruction, if bit == 1 { 1 } else { 2 }))
+            }
+            Op::Extract => self.member(instruction).map_or(Known::Varying, |member| self.known(member)),
+            op if op == Op::Opaque || op.is_approximate() => {
+                self.folded(instruction).or_else(|| self.evaluated(instruction)).map_or(Known::Varying, Known::Constant)
             }
             _ => self.folded(instruction).map_or(Known::Varying, Known::Constant),
         };
@@ -171,6 +180,26 @@ impl Solver<'_> {
         let lanes: SmallVec<[u64; 4]> =
             is_number.then(|| (0..shape.ty.lanes().into()).map(in_lane).collect::<Option<_>>())??;
         Some(self.graph.vector(shape.ty, &lanes))
+    }
+
+    fn member(&mut self, extract: Value) -> Option<Value> {
+        (1..self.graph.operand_count(extract)).try_fold(self.constant(self.graph.operand(extract, 0))?, |whole, at| {
+            let index = u32::try_from(self.graph.as_constant(self.graph.operand(extract, at))?).ok()?;
+            let ty = self.graph.ty(whole);
+            match self.graph.op(whole) {
+                Op::Constant => self.graph.as_constant(whole).map(|bits| self.graph.constant(ty.with_lanes(1), bits)),
+                Op::Construct if self.graph.operand_count(whole) > 0 => self.graph.operands(whole).nth(index as usize),
+                Op::Construct if Some(index) < self.host.member_count(ty) => self.host.member(self.graph, whole, index),
+                _ => None,
+            }
+        })
+    }
+
+    fn evaluated(&mut self, instruction: Value) -> Option<Value> {
+        let operands = self.graph.operands(instruction).map(|operand| self.constant(operand));
+        let operands: SmallVec<[Value; 4]> = operands.collect::<Option<_>>()?;
+        let only_computes = matches!(self.graph.shape(instruction).effect, Effect::Pure | Effect::Trapping);
+        only_computes.then(|| self.host.evaluate(self.graph, instruction, &operands))?
     }
 
     fn follow(&mut self, block: BlockIndex) {

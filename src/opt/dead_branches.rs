@@ -4,16 +4,16 @@
 //! other takes its shortest way out. A loop stays if it has no exit, or may be waiting for another invocation.
 
 use super::dead_code::{self, Needs};
-use super::regions::{Regions, Touch};
+use super::host::Host;
 use super::{Function, Pass};
-use crate::analysis::{BlockIndex, Cfg, Effect, Flow};
-use crate::graph::Op;
-use crate::opt::host::Memory;
+use crate::analysis::{BlockIndex, Cfg, Flow};
+use crate::graph::{Graph, Op, Value};
 
-pub(super) const PASS: Pass = Pass {
+pub(crate) const PASS: Pass = Pass {
     name: "adce",
     summary: "Like dce, and decides the branches and loops on which no side effect depends",
     run: |function, _| decide(function) | dead_code::erase_values(function, &mut |_| true),
+    edits_blocks: false,
 };
 
 fn decide(function: &mut Function) -> bool {
@@ -24,7 +24,7 @@ fn decide(function: &mut Function) -> bool {
     }
     let backwards = reversed(&flow);
     let ends = |block: BlockIndex| backwards.dominators.is_reachable(block + 1);
-    let mut needs = Needs::new(function, |terminator| {
+    let needs = Needs::new(function, |terminator| {
         let block = graph.block(terminator).expect("a terminator is in a block");
         let cannot_be_decided = match graph.op(terminator) {
             Op::Jump => false,
@@ -32,26 +32,12 @@ fn decide(function: &mut Function) -> bool {
         };
         !flow.dominators.is_reachable(block) || !graph.successors(block).iter().all(|&to| ends(to)) || cannot_be_decided
     });
-    let (mut matters, mut pending) = (vec![false; graph.block_count()], lasting_latches(function, &flow));
-    pending.iter().for_each(|&latch| needs.add(graph.terminator(latch)));
-    loop {
-        needs.propagate(graph, |value| {
-            pending.extend(graph.block(value));
-            if graph.op(value) == Op::Phi {
-                pending.extend(graph.incoming(value).map(|(_, from)| from));
-            }
-        });
-        if pending.is_empty() {
-            break;
-        }
-        for block in pending.drain(..).filter(|&block| !std::mem::replace(&mut matters[block as usize], true)) {
-            backwards
-                .frontier(block + 1)
-                .iter()
-                .filter(|&&fork| fork > 0)
-                .for_each(|fork| needs.add(graph.terminator(fork - 1)));
-        }
-    }
+    let mut search = Search { graph, host: function.host, backwards: &backwards, needs, matters: vec![false; graph.block_count()] };
+    let latches = lasting_latches(function, &flow);
+    latches.iter().for_each(|&latch| search.needs.add(graph.terminator(latch)));
+    search.spread(latches);
+    search.keep_waiting_loops(&flow);
+    let needs = search.needs;
     let is_branch = |&value: &_| matches!(graph.op(value), Op::Branch | Op::Switch);
     let dead: Vec<BlockIndex> = needs.unneeded().filter(is_branch).filter_map(|branch| graph.block(branch)).collect();
     let distances = distances_to_exit(&backwards.cfg);
@@ -61,6 +47,57 @@ fn decide(function: &mut Function) -> bool {
         function.graph.decide(block, nearest.expect("a branch has successors").0);
     }
     !dead.is_empty()
+}
+
+#[derive(Clone)]
+struct Search<'a> {
+    graph: &'a Graph,
+    host: &'a dyn Host,
+    backwards: &'a Flow,
+    needs: Needs,
+    /// For each block, whether it matters that it runs, and how often.
+    matters: Vec<bool>,
+}
+
+impl Search<'_> {
+    /// Goes on from what is needed so far, and from these blocks.
+    fn spread(&mut self, mut pending: Vec<BlockIndex>) {
+        let (graph, host) = (self.graph, self.host);
+        loop {
+            self.needs.propagate(graph, |value| {
+                pending.extend(graph.block(value));
+                if graph.op(value) == Op::Phi {
+                    pending.extend(graph.incoming(value).map(|(_, from)| from));
+                }
+            });
+            if pending.is_empty() {
+                return;
+            }
+            while let Some(block) = pending.pop() {
+                if !std::mem::replace(&mut self.matters[block as usize], true) {
+                    let forks = self.backwards.frontier(block + 1).iter().filter(|&&fork| fork > 0);
+                    forks.for_each(|fork| self.needs.add(graph.terminator(fork - 1)));
+                    // A block that breaks out runs with the lanes of one round, although every path passes it.
+                    pending.extend(host.declared_loop(block).map(|around| around.header));
+                }
+            }
+        }
+    }
+
+    /// A loop waits if its exit depends on what others may change. Supposing that each such loop were needed shows which do.
+    fn keep_waiting_loops(&mut self, flow: &Flow) {
+        let (graph, host) = (self.graph, self.host);
+        let is_awaited = |&value: &Value| {
+            host.may_be_awaited(graph, value) && graph.block(value).is_some_and(|it| flow.loops().innermost(it).is_some())
+        };
+        let awaited: Vec<Value> = self.needs.unneeded().filter(is_awaited).collect();
+        if !awaited.is_empty() {
+            let mut supposed = self.clone();
+            supposed.spread(awaited.iter().filter_map(|&read| flow.loops().innermost(graph.block(read)?)).collect());
+            awaited.into_iter().filter(|&read| supposed.needs.includes(read)).for_each(|read| self.needs.add(read));
+            self.spread(Vec::new());
+        }
+    }
 }
 
 /// Block 0 is an exit that follows every return, and the others have their number plus one.
@@ -91,26 +128,12 @@ fn distances_to_exit(backwards: &Cfg) -> Vec<u32> {
 
 /// The sources of the backward edges of those cycles that cannot be taken to end.
 fn lasting_latches(function: &Function, flow: &Flow) -> Vec<BlockIndex> {
-    let (graph, order, loops) = (&*function.graph, flow.dominators.reverse_postorder(), flow.loops());
-    let mut regions = Regions::default();
-    let mut may_wait = |instruction| match regions.touch(function, instruction) {
-        Some(Touch::Load(region)) => region.memory().contains(Memory::SHARED),
-        _ => matches!(graph.shape(instruction).effect, Effect::Reads | Effect::Convergent),
-    };
-    // For a header. Inner loops come first, and pass it on.
-    let mut waits = vec![false; graph.block_count()];
-    for &block in flow.dominators.preorder().iter().rev() {
-        let Some(header) = loops.innermost(block) else { continue };
-        waits[header as usize] |= graph.code(block).any(&mut may_wait);
-        if let Some(outer) = loops.parent(header).filter(|_| block == header) {
-            waits[outer as usize] |= waits[header as usize];
-        }
-    }
+    let (graph, order) = (&*function.graph, flow.dominators.reverse_postorder());
     let mut positions = vec![0; graph.block_count()];
     order.iter().enumerate().for_each(|(position, &block)| positions[block as usize] = position);
     let lasts = |from: BlockIndex, to: BlockIndex| {
         positions[to as usize] <= positions[from as usize]
-            && (!function.host.loops_end() || !flow.dominators.dominates(to, from) || waits[to as usize])
+            && (!function.host.loops_end() || !flow.dominators.dominates(to, from))
     };
     order.iter().copied().filter(|&from| graph.successors(from).iter().any(|&to| lasts(from, to))).collect()
 }

@@ -1,12 +1,11 @@
 //! Erases what no side effect needs.
 //!
 //! Everything counts as dead until a side effect is found to need it, so values that only feed each other go too. The
-//! writes to a local variable are needed only once a read of it is.
+//! writes to a variable that nothing else reads are needed only once a read of it is.
 
 use rustc_hash::FxHashMap;
 
 use super::combine::steps::{DEAD_CODE, UNREAD_VARIABLE};
-use super::host::Storage;
 use super::{Function, Pass, Permit, dead_stores, repeat};
 use crate::graph::{Graph, Op, State, Value};
 
@@ -19,6 +18,7 @@ pub(super) const PASS: Pass = Pass {
             dead_stores::run(function, &mut |name| context.take_turn(name)) | erase_values(function, &mut |_| true)
         })
     },
+    edits_blocks: false,
 };
 
 /// Branches and loops all stay.
@@ -37,6 +37,7 @@ pub(super) fn erase_values(function: &mut Function, permit: Permit) -> bool {
     may_erase
 }
 
+#[derive(Clone)]
 pub(super) struct Needs {
     is_needed: Vec<bool>,
     pending: Vec<Value>,
@@ -54,7 +55,7 @@ impl Needs {
         let mut needs = Self { is_needed: vec![false; graph.value_count()], pending, candidates, sources, writes };
         let mut is_local_write = vec![false; graph.value_count()];
         let code = || graph.values().filter(|&value| graph.block(value).is_some() && !graph.is_erased(value));
-        for variable in code().filter(|&it| graph.op(it) == Op::Variable && host.storage(graph, it) == Storage::Local) {
+        for variable in graph.values().filter(|&it| graph.op(it) == Op::Variable && host.has_every_read(graph, it)) {
             for access in graph.accesses(variable).unwrap_or_default() {
                 if graph.op(access) == Op::Load {
                     needs.sources.insert(access, variable);
@@ -92,6 +93,10 @@ impl Needs {
                 writes.into_iter().for_each(|write| self.add(write));
             }
         }
+    }
+
+    pub(super) fn includes(&self, value: Value) -> bool {
+        self.is_needed[value.index()]
     }
 
     pub(super) fn unneeded(&self) -> impl Iterator<Item = Value> {

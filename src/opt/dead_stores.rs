@@ -4,11 +4,18 @@ use std::collections::VecDeque;
 
 use super::combine::steps::NEEDLESS_STORE;
 use super::regions::{Region, Regions, Touch};
-use super::{Function, Permit};
+use super::{Function, Pass, Permit};
 use crate::graph::{Place, State};
 
 /// How many later stores are remembered.
 const MOST_STORES_KEPT: usize = 32;
+
+pub(crate) const PASS: Pass = Pass {
+    name: "dse",
+    summary: "Removes stores that are overwritten before any read",
+    run: |function, context| run(function, &mut |name| context.take_turn(name)),
+    edits_blocks: false,
+};
 
 pub(super) fn run(function: &mut Function, permit: Permit) -> bool {
     let (graph, mut regions, mut dead) = (&*function.graph, Regions::default(), Vec::new());
@@ -18,7 +25,7 @@ pub(super) fn run(function: &mut Function, permit: Permit) -> bool {
             match regions.touch(function, instruction) {
                 Some(Touch::Store(region)) => {
                     let written = (region, graph.place(instruction));
-                    if overwritten.contains(&written) {
+                    if overwritten.iter().any(|(_, later)| later.contains(&written.1)) {
                         dead.push(instruction);
                     } else {
                         overwritten.truncate(MOST_STORES_KEPT - 1);

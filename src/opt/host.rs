@@ -1,6 +1,7 @@
 //! What the passes ask of the IR that they serve: facts that the graph does not hold, and what the target allows.
 
-use crate::graph::{Graph, Op, Shape, Type, Use, Value};
+use crate::analysis::{BlockIndex, Effect};
+use crate::graph::{Flags, Graph, Op, Shape, Type, Use, Value};
 
 /// What arithmetic does with denormal floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +50,8 @@ pub(crate) enum Storage {
     Private,
     /// A variable that other invocations see too.
     Shared,
+    /// A buffer. Any other may be the same one.
+    Resource,
     /// It may be any but a local variable whose address is kept to itself.
     Unknown,
 }
@@ -69,6 +72,13 @@ bitflags::bitflags! {
 pub(crate) struct Reach {
     pub(crate) reads: Memory,
     pub(crate) writes: Memory,
+}
+
+/// A loop as structured control flow declares it. It includes the blocks that break out of it.
+#[derive(Clone, Copy)]
+pub(crate) struct DeclaredLoop {
+    pub(crate) header: BlockIndex,
+    pub(crate) exit: BlockIndex,
 }
 
 /// What only the host knows about the types that the graph calls `Type::Other`.
@@ -124,6 +134,11 @@ pub(crate) trait Host: Aggregates {
         None
     }
 
+    /// The literal that an opaque or approximate operation gives for these literal operands.
+    fn evaluate(&self, _graph: &mut Graph, _instruction: Value, _operands: &[Value]) -> Option<Value> {
+        None
+    }
+
     /// Rewrites the overflow checks that widen past the graph's integers, and says whether there were any.
     fn narrow_wide_checks(&mut self, _graph: &mut Graph) -> bool {
         false
@@ -134,7 +149,12 @@ pub(crate) trait Host: Aggregates {
         Storage::Unknown
     }
 
-    /// Whether the address may be out of range, where a store is dropped and a load gives zero.
+    /// Whether nothing outside this function reads the variable.
+    fn has_every_read(&self, graph: &Graph, variable: Value) -> bool {
+        graph.block(variable).is_some() && self.storage(graph, variable) == Storage::Local
+    }
+
+    /// Whether a store there may be dropped, as one out of range is. A load then gives zero.
     fn may_pass_end(&self, _graph: &Graph, _address: Value) -> bool {
         false
     }
@@ -153,6 +173,30 @@ pub(crate) trait Host: Aggregates {
         false
     }
 
+    /// Whether a convergent instruction reads only the neighbours in its quad, which stay the same throughout a block.
+    fn takes_derivatives(&self, graph: &Graph, convergent: Value) -> bool;
+
+    /// Equal instructions may only stand for each other if this is equal too.
+    fn marks(&self, graph: &Graph, instruction: Value) -> u64 {
+        // A marked access costs a loop over the lanes, and an unmarked one is wrong where they differ.
+        graph.shape(instruction).flags.contains(Flags::NON_UNIFORM).into()
+    }
+
+    /// Whether the instruction reads what another invocation may change at any time, so that a loop can wait on it.
+    fn may_be_awaited(&self, graph: &Graph, instruction: Value) -> bool {
+        match graph.op(instruction) {
+            Op::Load => graph.root(graph.address(instruction)).is_none_or(|root| {
+                !matches!(self.storage(graph, root), Storage::Fixed | Storage::Local | Storage::Private)
+            }),
+            _ => matches!(graph.shape(instruction).effect, Effect::Reads | Effect::Convergent),
+        }
+    }
+
+    /// The innermost one around the block.
+    fn declared_loop(&self, _block: BlockIndex) -> Option<DeclaredLoop> {
+        None
+    }
+
     /// Whether an instruction may go once nothing uses it.
     fn may_erase(&self, graph: &Graph, instruction: Value) -> bool {
         graph.shape(instruction).effect.is_removable_when_unused()
@@ -163,9 +207,12 @@ pub(crate) trait Host: Aggregates {
         true
     }
 
-    /// Whether a new phi or select may give this type.
-    fn may_choose(&self, _ty: Type) -> bool {
-        true
+    /// Whether a new phi, select or undef may have this type.
+    fn may_make(&self, op: Op, ty: Type) -> bool;
+
+    /// Whether a new extract may read a member of a value that was loaded or stored whole.
+    fn may_extract(&self, _whole: Type, _member: Type) -> bool {
+        false
     }
 
     /// Whether one branch on a condition says how the next will go.

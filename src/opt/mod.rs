@@ -5,18 +5,18 @@
 mod blocks;
 pub(crate) mod combine;
 mod conditions;
-mod constants;
+pub(crate) mod constants;
 mod cost;
-mod dead_branches;
+pub(crate) mod dead_branches;
 mod dead_code;
-mod dead_stores;
+pub(crate) mod dead_stores;
 pub(crate) mod fold;
 pub(crate) mod host;
 mod options;
-mod promote;
+pub(crate) mod promote;
 mod regions;
-mod reuse;
-mod selects;
+pub(crate) mod reuse;
+pub(crate) mod selects;
 
 pub(crate) use options::{Options, Statistics};
 
@@ -28,10 +28,12 @@ pub(crate) struct Pass {
     pub(crate) name: &'static str,
     pub(crate) summary: &'static str,
     pub(crate) run: fn(&mut Function, &mut Context) -> bool,
+    /// Whether it removes edges or blocks. Where control flow is structured, only the host can.
+    pub(crate) edits_blocks: bool,
 }
 
 pub(crate) const PASSES: &[Pass] =
-    &[combine::PASS, constants::PASS, promote::PASS, reuse::PASS, dead_code::PASS, dead_branches::PASS, blocks::PASS];
+    &[combine::PASS, constants::PASS, promote::PASS, reuse::PASS, dead_stores::PASS, dead_code::PASS, dead_branches::PASS, selects::PASS, blocks::PASS];
 
 /// A lifted function, and who answers for it.
 pub(crate) struct Function<'a> {

@@ -1,7 +1,7 @@
 //! Keeps local variables, and the elements of local arrays with constant indices, in values instead of memory.
 //!
 //! Phis are made on demand: only where stores meet, and only if a load would see them. The stores are left to the
-//! search for dead code, since a load stays if the target refuses its value.
+//! search for dead code, since a load stays if the target refuses its value, or the phi for it.
 
 use rustc_hash::FxHashMap;
 
@@ -11,8 +11,8 @@ use crate::analysis::place::Layout;
 use crate::analysis::{BlockIndex, Flow, Joins, Nearest};
 use crate::graph::{Flags, Graph, Op, Place, Shape, Value};
 
-pub(super) const PASS: Pass =
-    Pass { name: "mem2reg", summary: "Keeps local variables in values and phis", run: |function, _| run(function) };
+pub(crate) const PASS: Pass =
+    Pass { name: "mem2reg", summary: "Keeps local variables in values and phis", run: |function, _| run(function), edits_blocks: false };
 
 fn run(function: &mut Function) -> bool {
     let (graph, flow) = (&*function.graph, function.graph.flow());
@@ -25,9 +25,9 @@ fn run(function: &mut Function) -> bool {
         flow.dominators.preorder().iter().flat_map(|&block| graph.code(block)).filter(is_local).collect();
     let (mut joins, mut forwards) = (Joins::new(&flow), Vec::new());
     for variable in variables {
-        let Some(slots) = slots(function, &flow, variable) else { continue };
-        let plans: Vec<Plan> =
-            slots.iter().map(|accesses| Plan::new(function.graph, &flow, &mut joins, accesses)).collect();
+        let Some(slots) = slots(function.graph, &flow, variable) else { continue };
+        let plan = |accesses: &Vec<Value>| Plan::new(function.graph, &flow, &mut joins, accesses).allowed(function, accesses);
+        let plans: Vec<Plan> = slots.iter().map(plan).collect();
         let phis: usize = plans.iter().map(|plan| plan.phis.len()).sum();
         if function.host.growth_in_pipelines() > 0 || phis <= slots.iter().map(Vec::len).sum() {
             plans.into_iter().for_each(|plan| plan.make_phis(function.graph, &mut forwards));
@@ -40,8 +40,8 @@ fn run(function: &mut Function) -> bool {
         function.try_replace(load, value) | changed
     });
     // That also takes back the phis that no load could use.
-    dead_code::erase_values(function, &mut |_| true);
-    changed
+    let has_erased = dead_code::erase_values(function, &mut |_| true);
+    changed || has_erased
 }
 
 fn program_order(graph: &Graph, flow: &Flow, a: Value, b: Value) -> std::cmp::Ordering {
@@ -50,7 +50,7 @@ fn program_order(graph: &Graph, flow: &Flow, a: Value, b: Value) -> std::cmp::Or
 }
 
 /// The loads and stores of each part of a variable, in program order, if every one names its part by constants.
-fn slots(Function { graph, host }: &Function, flow: &Flow, variable: Value) -> Option<Vec<Vec<Value>>> {
+fn slots(graph: &Graph, flow: &Flow, variable: Value) -> Option<Vec<Vec<Value>>> {
     let mut accesses = graph.accesses(variable)?;
     // A value from before the variable's lifetime is as good as undef.
     accesses.retain(|&access| graph.op(access) != Op::Lifetime);
@@ -64,11 +64,7 @@ fn slots(Function { graph, host }: &Function, flow: &Flow, variable: Value) -> O
                 && graph.operand(address, 0) == variable
                 && graph.operands(address).skip(1).all(|index| graph.op(index) == Op::Constant);
         let is_reachable = flow.dominators.is_reachable(graph.block_of(access));
-        if !(is_fixed
-            && is_reachable
-            && place.is_fixed_beside(&first)
-            && host.may_choose(graph.ty(graph.contents(access))))
-        {
+        if !(is_fixed && is_reachable && place.is_fixed_beside(&first)) {
             return None;
         }
         let number = *numbers.entry(place).or_insert(slots.len());
@@ -128,6 +124,26 @@ impl Plan {
             phis.push((block, flow.cfg.predecessors(block).iter().map(|&from| (writers.at_end(from), from)).collect()));
         }
         Self { loads, phis }
+    }
+
+    /// Leaves out the loads that need a phi or an undef which the target refuses. If every store writes one global, any
+    /// load may as well read that.
+    fn allowed(mut self, Function { graph, host }: &Function, accesses: &[Value]) -> Self {
+        let Some(ty) = self.loads.first().map(|&(load, _)| graph.ty(load)).filter(|&ty| !host.may_make(Op::Phi, ty)) else {
+            return self;
+        };
+        let stores = || accesses.iter().copied().filter(|&access| graph.op(access) == Op::Store);
+        let sole = stores().next().filter(|&first| {
+            let value = graph.contents(first);
+            let is_global = graph.op(value) == Op::Variable && graph.block(value).is_none() || graph.is_literal(value);
+            is_global && stores().all(|store| graph.contents(store) == value)
+        });
+        self.phis.clear();
+        self.loads.retain_mut(|(_, source)| {
+            *source = sole.map_or(*source, Source::Store);
+            matches!(source, Source::Store(_)) || matches!(source, Source::Undefined) && host.may_make(Op::Undef, ty)
+        });
+        self
     }
 
     /// Adds each load to `forwards` with its value, or with the store of it, whose operand may yet be replaced.

@@ -17,6 +17,8 @@ pub(super) enum Region {
     Private(Value),
     /// A variable that other invocations may reach too.
     Shared(Value),
+    /// All buffers, since two bindings may hold the same one.
+    Resources,
     Unknown,
 }
 
@@ -27,6 +29,7 @@ impl Region {
             Self::Fixed | Self::Confined(_) => Memory::empty(),
             Self::Private(_) => Memory::PRIVATE,
             Self::Shared(_) => Memory::SHARED,
+            Self::Resources => Memory::RESOURCES,
             Self::Unknown => Memory::PRIVATE | Memory::SHARED,
         }
     }
@@ -75,6 +78,7 @@ impl Regions {
             Storage::Local if graph.accesses(root).is_some() => Region::Confined(root),
             Storage::Local | Storage::Private => Region::Private(root),
             Storage::Shared => Region::Shared(root),
+            Storage::Resource => Region::Resources,
             Storage::Unknown => Region::Unknown,
         })
     }

@@ -2,10 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Function, cost};
+use super::{Function, Pass, cost};
 use crate::analysis::place;
 use crate::analysis::{BlockIndex, Effect, Flow};
 use crate::graph::{Flags, Graph, Op, Shape, Use, Value};
+
+pub(crate) const PASS: Pass = Pass {
+    name: "if-conversion",
+    summary: "Turns short ifs into selects, and leaves their branches decided",
+    run: |function, _| run(function),
+    edits_blocks: false,
+};
 
 const MOST_SELECTS: usize = 4;
 /// A join with more edges is left alone, as each look at its phis takes time in proportion.
@@ -88,20 +95,23 @@ impl Diamond {
 
     fn pays(&self, function @ Function { graph, host }: &Function, flow: &Flow) -> bool {
         let edges = flow.cfg.predecessors(self.join).len();
-        let is_kept = graph.shape(graph.terminator(self.head)).flags.contains(Flags::KEEP_BRANCH);
-        if is_kept || edges > MOST_JOIN_EDGES || flow.dominators.dominates(self.join, self.head) {
+        let hints = graph.shape(graph.terminator(self.head)).flags;
+        if hints.contains(Flags::KEEP_BRANCH) || edges > MOST_JOIN_EDGES || flow.dominators.dominates(self.join, self.head) {
             return false;
         }
         let is_harmless =
             |value| is_total(graph, value) && graph.op(value) != Op::Variable && host.may_speculate(graph, value);
-        let is_selectable = |value| host.may_choose(graph.ty(value)) && graph.op(value) != Op::Undef;
+        let is_selectable = |value| host.may_make(Op::Select, graph.ty(value)) && graph.op(value) != Op::Undef;
         // A select takes the place of its phi, unless the join has further edges. Then it must replace a branch.
         let room = if edges == 2 { MOST_SELECTS } else { self.sides.iter().filter(|side| side.len() > 1).count() };
         let selects = || self.choices(graph).map(|(_, values)| values).filter(|[yes, no]| yes != no);
-        self.speculated(graph).nth(LONGEST_ARM).is_none()
-            && self.speculated(graph).map(|value| cost::of(function, value)).sum::<u32>() <= cost::BRANCH
+        let is_cheap = || {
+            self.speculated(graph).nth(LONGEST_ARM).is_none()
+                && self.speculated(graph).map(|value| cost::of(function, value)).sum::<u32>() <= cost::BRANCH
+                && selects().nth(room).is_none()
+        };
+        (hints.contains(Flags::FLATTEN) || is_cheap())
             && self.speculated(graph).all(is_harmless)
-            && selects().nth(room).is_none()
             && selects().flatten().all(is_selectable)
     }
 

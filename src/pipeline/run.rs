@@ -12,6 +12,8 @@ pub(super) trait Subject {
 
     /// Runs the named pass, which this IR has, and says whether it changed anything.
     fn apply(&mut self, step: &Step, statistics: &mut Statistics) -> Result<bool, String>;
+    /// Follows each pass or pipeline that the caller named.
+    fn end_step(&mut self) {}
     /// Brings the module up to date, if passes work on a lifted form of it.
     fn write_back(&mut self) {}
     fn verify(&mut self) -> Result<(), InputError>;
@@ -87,7 +89,12 @@ impl<'a> Run<'a> {
         let changed = match RECIPES.iter().find(|recipe| (recipe.name, recipe.ir) == (step.name, S::IR)) {
             Some(recipe) => {
                 let (first, start) = (self.report.stages.len(), Instant::now());
-                recipe.phases.iter().try_for_each(|phase| self.phase(subject, phase))?;
+                let outcome = recipe.phases.iter().try_for_each(|phase| self.phase(subject, phase, recipe.left_out));
+                outcome.map_err(|error| match error {
+                    Error::Pass { cause, .. } => Error::Pass { pass: step.name, cause },
+                    other => other,
+                })?;
+                end_if_named(subject, step);
                 let steps = self.report.stages.split_off(first);
                 let changed = steps.iter().any(|step| step.changed);
                 self.report.stages.push(Stage {
@@ -101,7 +108,9 @@ impl<'a> Run<'a> {
             }
             None => {
                 let mut statistics = std::mem::take(&mut self.statistics);
-                let outcome = self.timed(step.name, || subject.apply(step, &mut statistics));
+                let outcome = self.timed(step.name, || {
+ subject.apply(step, &mut statistics).inspect(|_| end_if_named(subject, step))
+});
                 self.statistics = statistics;
                 let changed = outcome.map_err(|cause| Error::Pass { pass: step.name, cause })?;
                 self.unverified.extend((changed && !self.unverified.contains(&step.name)).then_some(step.name));
@@ -118,13 +127,14 @@ impl<'a> Run<'a> {
         Ok(changed)
     }
 
-    fn phase(&mut self, subject: &mut impl Subject, &Phase { passes, most_rounds }: &Phase) -> Result<(), Error> {
+    fn phase(&mut self, subject: &mut impl Subject, phase: &Phase, left_out: &[&str]) -> Result<(), Error> {
+        let passes: Vec<&str> = phase.passes.iter().copied().filter(|pass| !left_out.contains(pass)).collect();
         let mut idle = 0;
-        for &pass in passes.iter().cycle().take(most_rounds * passes.len()) {
+        for &pass in passes.iter().cycle().take(phase.most_rounds * passes.len()) {
             let (name, argument) =
                 pass.split_once('=').map_or((pass, None), |(name, argument)| (name, Some(argument.into())));
             idle = if self.step(subject, &Step { name, argument, is_in_recipe: true })? { 0 } else { idle + 1 };
-            if idle == passes.len() {
+            if idle == passes.len() || idle > 0 && phase.until_idle == Some(pass) {
                 break;
             }
         }
@@ -151,5 +161,11 @@ impl<'a> Run<'a> {
 
     fn edit_last_stage(&mut self, edit: impl FnOnce(&mut Stage)) {
         self.report.stages.last_mut().map(edit);
+    }
+}
+
+fn end_if_named(subject: &mut impl Subject, step: &Step) {
+    if !step.is_in_recipe {
+        subject.end_step();
     }
 }

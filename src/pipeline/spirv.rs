@@ -3,11 +3,11 @@
 use super::run::Subject;
 use super::{Error, InputError, Ir, Options, Pass, Run, Step};
 use crate::opt;
-use crate::spirv::passes::{self, Context, PASSES};
+use crate::spirv::passes::{self, Optimiser};
 use crate::spirv::{LayoutFeatures, Module, ValueRules};
 
 pub(super) fn passes() -> impl Iterator<Item = Pass> {
-    PASSES.iter().map(|pass| Pass { name: pass.name, ir: Ir::Spirv, summary: pass.summary })
+    passes::passes().map(|(name, summary)| Pass { name, ir: Ir::Spirv, summary })
 }
 
 pub(super) fn optimise(run: &mut Run, input: &[u8]) -> Result<Vec<u8>, Error> {
@@ -22,17 +22,11 @@ pub(super) fn optimise(run: &mut Run, input: &[u8]) -> Result<Vec<u8>, Error> {
         module.verify_environment(env.name, layout_features(options)).map_err(Error::input)?;
     }
     let rules = ValueRules::kept_by(&module, options.skip_validation).map_err(Error::input)?;
-    let mut subject = Spirv {
-        module,
-        rules,
-        options: for_passes(options),
-        combine: options.for_combiner(),
-        warnings: Vec::new(),
-        unrolled_words: 0,
-    };
+    let mut subject = Spirv { optimiser: Optimiser::new(module, for_passes(options)), rules, shared: options.for_combiner() };
     run.optimise(&mut subject)?;
-    run.report.warnings.append(&mut subject.warnings);
-    let write = || if options.text { subject.module.text().map(String::into_bytes) } else { subject.module.write() };
+    run.report.warnings.append(&mut subject.optimiser.warnings);
+    let module = subject.optimiser.module();
+    let write = || if options.text { module.text().map(String::into_bytes) } else { module.write() };
     run.timed("(write)", write).map_err(Error::output)
 }
 
@@ -59,34 +53,35 @@ fn for_passes(options: &Options) -> passes::Options {
 }
 
 struct Spirv {
-    module: Module,
+    optimiser: Optimiser,
     rules: ValueRules,
-    options: passes::Options,
-    combine: opt::Options,
-    warnings: Vec<String>,
-    unrolled_words: usize,
+    shared: opt::Options,
 }
 
 impl Subject for Spirv {
     const IR: Ir = Ir::Spirv;
 
     fn apply(&mut self, step: &Step, statistics: &mut opt::Statistics) -> Result<bool, String> {
-        let pass = PASSES.iter().find(|pass| pass.name == step.name).ok_or("SPIR-V has no such pass")?;
-        let Self { module, options, combine, warnings, unrolled_words, .. } = self;
-        let mut context =
-            Context { options, combine, statistics, argument: step.argument.as_deref(), warnings, unrolled_words };
-        pass.run(module, &mut context).map_err(|error| error.to_string())
+        self.shared.strong = step.is_in_recipe;
+        let context = &mut opt::Context { options: &self.shared, statistics };
+        let outcome = self.optimiser.apply(step.name, step.argument.as_deref(), context);
+        outcome.ok_or("SPIR-V has no such pass")?.map_err(|error| error.to_string())
+    }
+
+    fn end_step(&mut self) {
+        self.optimiser.finish();
     }
 
     fn verify(&mut self) -> Result<(), InputError> {
-        self.module.verify().and_then(|()| self.rules.check(&self.module)).map_err(InputError::from)
+        let module = self.optimiser.module();
+        module.verify().and_then(|()| self.rules.check(&module)).map_err(InputError::from)
     }
 
     fn listing(&mut self) -> Result<String, String> {
-        self.module.text().map_err(|error| error.to_string())
+        self.optimiser.module().text().map_err(|error| error.to_string())
     }
 
     fn instruction_count(&self) -> usize {
-        self.module.instruction_count()
+        self.optimiser.module().instruction_count()
     }
 }

@@ -8,13 +8,13 @@ use std::rc::Rc;
 
 use super::prelude::*;
 use crate::analysis::place::{self, Before, Layout};
-use crate::analysis::{BlockIndex, Cfg, Dominators};
+use crate::analysis::{self, BlockIndex, Cfg};
 
 /// What has been computed for each function since its control flow last changed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cache(RefCell<IdMap<Cached>>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cached {
     real: Option<Flow>,
     structural: Option<Flow>,
@@ -41,21 +41,28 @@ impl Cache {
 }
 
 #[derive(Clone)]
-pub(crate) struct Flow(Rc<Graph>);
+pub(crate) struct Flow(Rc<Blocks>);
 
 impl std::ops::Deref for Flow {
-    type Target = Graph;
+    type Target = Blocks;
 
-    fn deref(&self) -> &Graph {
+    fn deref(&self) -> &Blocks {
         &self.0
     }
 }
 
-pub(crate) struct Graph {
+pub(crate) struct Blocks {
     blocks: Vec<Id>,
     indices: Indices,
-    pub(crate) cfg: Cfg,
-    pub(crate) dominators: Dominators,
+    analysed: Rc<analysis::Flow>,
+}
+
+impl std::ops::Deref for Blocks {
+    type Target = analysis::Flow;
+
+    fn deref(&self) -> &analysis::Flow {
+        &self.analysed
+    }
 }
 
 /// The index of each label. A large function fills much of the range of its ids, and a table over that range is read
@@ -116,8 +123,13 @@ impl Flow {
                 }
             }
         }
-        let cfg = Cfg::new(blocks.len(), &edges);
-        Self(Rc::new(Graph { dominators: Dominators::new(&cfg), cfg, blocks, indices }))
+        let analysed = Rc::new(analysis::Flow::new(Cfg::new(blocks.len(), &edges)));
+        Self(Rc::new(Blocks { blocks, indices, analysed }))
+    }
+
+    /// The same, by the indices of blocks.
+    pub(crate) fn analysed(&self) -> &Rc<analysis::Flow> {
+        &self.analysed
     }
 
     /// Every block, reachable or not, in layout order. A block's position here is its index.
@@ -190,25 +202,6 @@ impl Flow {
     /// What the functions of `analysis::place` take. They must only be given instructions of this function's blocks.
     pub(crate) fn layout<'a>(&'a self, module: &'a Module) -> impl Layout<Instruction = Id> {
         FunctionLayout { module, flow: self }
-    }
-
-    /// The dominance frontier of each block, by index, after Cooper, Harvey and Kennedy.
-    pub(crate) fn frontiers(&self) -> Vec<smallvec::SmallVec<[BlockIndex; 4]>> {
-        let mut frontiers = vec![smallvec::SmallVec::new(); self.blocks.len()];
-        for &join in self.dominators.reverse_postorder() {
-            let stop = self.dominators.immediate(join);
-            for &predecessor in self.cfg.predecessors(join) {
-                let mut runner = Some(predecessor).filter(|&block| self.dominators.is_reachable(block));
-                while let Some(block) = runner
-                    && runner != stop
-                    && frontiers[block as usize].last() != Some(&join)
-                {
-                    frontiers[block as usize].push(join);
-                    runner = self.dominators.immediate(block);
-                }
-            }
-        }
-        frontiers
     }
 }
 

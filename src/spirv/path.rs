@@ -46,6 +46,21 @@ impl Path {
         dynamic_indices(&self.steps)
     }
 
+    /// The indices that choose from an array of buffers or images. Different ones may choose the same resource.
+    pub(crate) fn descriptor(&self, module: &Module) -> &[Step] {
+        let mut ty = module.pointee(self.root);
+        let mut depth = 0;
+        if matches!(
+            module.storage_class(self.root),
+            Some(StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant)
+        ) {
+            while depth < self.steps.len() && matches!(module.op(ty), Op::TypeArray | Op::TypeRuntimeArray) {
+                (ty, depth) = (module.arg(ty, 0), depth + 1);
+            }
+        }
+        &self.steps[..depth]
+    }
+
     /// The type that it leads to.
     pub(crate) fn target(&self, module: &Module) -> Id {
         follow(module, module.pointee(self.root), &self.steps)

@@ -25,7 +25,7 @@ impl Qualifier {
 }
 
 /// Where the input uses one qualifier.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Qualified {
     /// The types that have it on a member at any depth.
     pub(super) types: IdSet,

@@ -3,9 +3,9 @@
 //! The edits may add paths around a definition, but none on which its uses really run. So the value may be undefined
 //! on each of those paths.
 
-use super::joins::{Joins, Nearest};
 use super::module::Use;
 use super::prelude::*;
+use crate::analysis::{Joins, Nearest};
 
 /// Gives phis to each value that no longer dominates its uses. What cannot pass through a phi is computed again
 /// where it is used, or else travels in a variable or as a wider number.
@@ -17,7 +17,7 @@ pub(crate) fn repair(module: &mut Module, function: Id) {
         return;
     }
     pending.reverse();
-    let joins = Joins::new(&flow);
+    let joins = Joins::new(flow.analysed());
     let (frontiers, stand_ins, carriers) = Default::default();
     let mut repair = Repair { module, function, flow: &flow, frontiers, pending, joins, stand_ins, carriers };
     while let Some(broken) = repair.pending.pop() {
@@ -131,11 +131,12 @@ impl Repair<'_> {
 
     /// The nearest dominator of `block` in the iterated dominance frontier of `home`.
     fn nearest_join(&mut self, home: Id, block: Id) -> Option<Id> {
+        let (flow, definition) = (self.flow, self.flow.index(home)?);
         let nearest = self.frontiers.entry(home).or_insert_with(|| {
             // From a dominator of the definition, every real path to a use defines the value afresh.
-            let blocks = self.joins.beyond(home);
+            let blocks = self.joins.filtered([definition], |join| !flow.dominators.dominates(join, definition));
             self.joins.index(blocks)
         });
-        self.joins.nearest(nearest, block)
+        self.joins.nearest(nearest, flow.index(block)?).map(|join| flow.block(join))
     }
 }

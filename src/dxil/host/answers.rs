@@ -99,6 +99,12 @@ impl<I: Ir> host::Host for Host<'_, I> {
         self.relies_on_uniform_index(graph, instruction)
     }
 
+    fn takes_derivatives(&self, graph: &Graph, convergent: Value) -> bool {
+        let samples = || graph.operands(convergent).any(|operand| self.other_type(graph.ty(operand)).is_some());
+        self.dx_op(graph, convergent).is_some_and(DxOp::takes_derivatives)
+            && !(self.setting.shader.resources_may_alias && samples())
+    }
+
     fn may_erase(&self, graph: &Graph, instruction: Value) -> bool {
         let never_discards = || {
             self.dx_op(graph, instruction) == Some(DxOp::Discard)
@@ -114,7 +120,7 @@ impl<I: Ir> host::Host for Host<'_, I> {
     }
 
     /// DXIL forbids a choice of pointers, handles or other structs.
-    fn may_choose(&self, ty: Type) -> bool {
+    fn may_make(&self, _: Op, ty: Type) -> bool {
         let is_number =
             |kind: TypeKind| matches!(kind, TypeKind::Int(_) | TypeKind::Vector(_)) || kind.float_width().is_some();
         !self.is_dxil() || ty != Type::PAIR && self.type_kind(ty).is_none_or(is_number)

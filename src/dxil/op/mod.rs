@@ -110,6 +110,10 @@ impl DxOp {
         self.description().class
     }
 
+    pub(crate) fn takes_derivatives(self) -> bool {
+        self.class() == DxClass::CrossLane && self.flags() & flags::DERIVATIVES != 0
+    }
+
     /// Whether equal arguments give every lane of a wave the same result, throughout the shader.
     pub(crate) fn is_same_for_all_lanes(self) -> bool {
         self.description().is_uniform

@@ -122,7 +122,7 @@ impl<'f> Join<'f> {
         graph.uses(phi).all(|operand| {
             graph.op(operand.user) == Op::Phi
                 && graph.block(operand.user) == Some(self.block)
-                && graph.incoming(operand.user).nth(operand.index).is_some_and(|(_, from)| from == empty)
+                && graph.incoming_block(operand.user, operand.index) == empty
         })
     }
 

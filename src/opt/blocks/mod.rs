@@ -13,6 +13,7 @@ pub(super) const PASS: Pass = Pass {
     name: "simplifycfg",
     summary: "Folds decided branches, merges blocks, and turns small branches into selects",
     run: |function, _| repeat(|| STEPS.iter().fold(false, |changed, step| step(function) | changed)),
+    edits_blocks: true,
 };
 
 const STEPS: [fn(&mut Function) -> bool; 5] = [conditions::run, prune::run, merge::run, bypass::run, selects::run];

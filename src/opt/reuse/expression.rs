@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::{BlockIndex, Effect};
-use crate::graph::{Flags, Op, Payload, Type, Value};
+use crate::graph::{Op, Payload, Type, Value};
 use crate::opt::Function;
 
 /// All of an instruction but its promises and freedoms. Operands that commute are ordered by their numbers.
@@ -13,8 +13,7 @@ pub(super) struct Expression {
     ty: Type,
     payload: Payload,
     operands: SmallVec<[Value; 4]>,
-    /// A marked access costs a loop over the lanes, and an unmarked one is wrong where they differ.
-    is_non_uniform: bool,
+    marks: u64,
     /// For a phi, and for what needs the same lanes to be active.
     block: Option<BlockIndex>,
     /// Of the memory that it reads.
@@ -27,7 +26,9 @@ impl Expression {
         let shape = graph.shape(instruction);
         let (op, mut payload) = (shape.op, shape.payload);
         let is_anonymous = op == Op::Opaque && shape.operation().is_none();
-        if !matches!(shape.effect, Effect::Pure | Effect::Trapping) || op == Op::Variable || is_anonymous {
+        let is_derivative = shape.effect == Effect::Convergent && host.takes_derivatives(graph, instruction);
+        let is_repeatable = is_derivative || matches!(shape.effect, Effect::Pure | Effect::Trapping);
+        if !is_repeatable || op == Op::Variable || is_anonymous {
             return None;
         }
         let mut operands: SmallVec<[Value; 4]> = graph.operands(instruction).collect();
@@ -48,9 +49,10 @@ impl Expression {
             _ if op.pair().is_none() && (op.exchanges_inputs() || op == Op::Fma) => operands[..2].sort_unstable(),
             _ => {}
         }
-        let is_tied = op == Op::Phi || op == Op::Opaque && host.relies_on_active_lanes(graph, instruction);
-        let (block, is_non_uniform) =
-            (graph.block(instruction).filter(|_| is_tied), shape.flags.contains(Flags::NON_UNIFORM));
-        Some(Self { op, ty: shape.ty, payload, operands, is_non_uniform, block, version })
+        let is_tied = op == Op::Phi
+            || is_derivative
+            || matches!(op, Op::Opaque | Op::Address) && host.relies_on_active_lanes(graph, instruction);
+        let (block, marks) = (graph.block(instruction).filter(|_| is_tied), host.marks(graph, instruction));
+        Some(Self { op, ty: shape.ty, payload, operands, marks, block, version })
     }
 }

@@ -1,7 +1,7 @@
 //! An instruction that repeats a dominating one gives way to it, and so does a load whose value is known.
 //!
-//! Nothing moves, and nothing runs that did not before. What sees other lanes, or reads what may change unseen, is never
-//! merged: equal operands do not make the results equal.
+//! Nothing moves, and nothing runs that did not before. A wave operation, or a read of what may change unseen, is never
+//! merged: equal operands do not make the results equal. Derivatives are merged within a block.
 
 mod expression;
 mod loads;
@@ -15,15 +15,18 @@ use self::expression::Expression;
 use self::loads::Contents;
 use self::writes::Writes;
 use super::regions::{Regions, Touch};
-use super::{Function, Pass, Permit, cost, repeat};
+use super::{Function, Pass, Permit, conditions, cost, repeat};
 use crate::analysis::Flow;
 use crate::graph::{Flags, Value};
 
-pub(super) const PASS: Pass = Pass {
+pub(crate) const PASS: Pass = Pass {
     name: "gvn",
     summary: "Computes each value once, and reuses loads whose memory has not changed",
     // A phi sees the values on its back edges before they are numbered, so merging those can make more phis equal.
-    run: |function, context| repeat(|| walk(function, Extent::Everything, &mut |name| context.take_turn(name))),
+    run: |function, context| {
+        repeat(|| walk(function, Extent::Everything, &mut |name| context.take_turn(name))) | conditions::run(function)
+    },
+    edits_blocks: false,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]

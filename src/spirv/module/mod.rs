@@ -197,7 +197,7 @@ pub(super) struct Origin {
 }
 
 /// What the writer and the error messages need to know of the input.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Input {
     pub(super) words: Vec<u32>,
     pub(super) big_endian: bool,
@@ -216,6 +216,7 @@ pub(super) struct Input {
     pub(super) resource_aggregates: IdSet,
 }
 
+#[derive(Clone)]
 pub(crate) struct Module {
     nodes: Vec<Node>,
     usage: Vec<uses::Usage>,

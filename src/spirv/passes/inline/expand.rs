@@ -217,7 +217,7 @@ impl Inliner<'_, '_> {
                 // The initialiser must run on each call, not once in the caller.
                 let index = if op == Op::Variable { 1 } else { 2 };
                 // Without one, the last round's value would seem to be needed, and take registers all through the loop.
-                let is_stale = frame.surroundings.in_loop && self.context.combine.strong;
+                let is_stale = frame.surroundings.in_loop && self.context.is_in_pipeline;
                 let initial = module.arg(copy, index).some();
                 if let Some(initial) = initial.or_else(|| is_stale.then(|| undefined_content(module, copy))?) {
                     module.truncate_operands(copy, index);

@@ -21,37 +21,27 @@ mod tags;
 mod unassigned;
 mod volatile;
 
+pub(super) use offsets::make_constant as make_offsets_constant;
 pub(super) use pointer_types::fix_pointer_types;
 
-use super::{Context, optimise};
+use super::Context;
 use crate::spirv::prelude::*;
 
-/// The most times that the ordinary passes run again. Real shaders need three at most.
-const MOST_MENDS: usize = 16;
-
-pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
+pub(super) fn prepare(module: &mut Module) -> bool {
     let mut changed = module.edit_functions(calls::allow_inlining);
     changed |= module.edit_functions(fix_pointer_types);
     changed |= module.edit_functions(pointer_operands::raise);
-    changed |= module.edit_functions(pointer_operands::lower);
-    changed |= optimise::for_legality(module, context)?;
-    for _ in 0..MOST_MENDS {
-        changed |= module.edit_functions(offsets::make_constant);
-        if !mend(module, context) {
-            break;
-        }
-        optimise::for_legality(module, context)?;
-        changed = true;
-    }
-    changed |= module.complete_interfaces();
-    changed |= volatile::mark_built_ins(module);
-    changed |= forward_references::declare(module);
+    changed | module.edit_functions(pointer_operands::lower)
+}
+
+pub(super) fn finish(module: &mut Module, context: &mut Context) -> Result<bool, Error> {
+    let changed = module.complete_interfaces() | volatile::mark_built_ins(module) | forward_references::declare(module);
     leftovers::check(module, context.options)?;
     Ok(changed)
 }
 
 /// Takes the first step that finds work. The ordinary passes may then make the later, dearer ones needless.
-fn mend(module: &mut Module, context: &mut Context) -> bool {
+pub(super) fn mend(module: &mut Module, context: &mut Context) -> bool {
     module.edit_functions(calls::allow_inlining)
         || tables::fold_loads(module)
         || counters::unroll_marked_loops(module, context)

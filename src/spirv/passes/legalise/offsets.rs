@@ -24,7 +24,7 @@ pub(super) fn illegal_offset(module: &Module, inst: Id, options: &Options) -> Op
     Some(module.arg(inst, offset))
 }
 
-pub(super) fn make_constant(module: &mut Module, function: Id) -> bool {
+pub(in crate::spirv::passes) fn make_constant(module: &mut Module, function: Id) -> bool {
     let sites: Vec<_> = module.body(function).filter_map(|inst| Some((inst, find_offset(module, inst)?))).collect();
     let mut changed = false;
     for (inst, (position, offset)) in sites {

@@ -3,7 +3,7 @@
 use super::Stays;
 use super::loops::Loops;
 use crate::analysis::Effect;
-use crate::spirv::combine;
+use crate::spirv::host;
 use crate::spirv::passes::dead_branches;
 use crate::spirv::prelude::*;
 
@@ -91,5 +91,5 @@ fn evaluate(module: &mut Module, value: Id, known: &mut IdMap<Id>, steps: &mut u
         let constant = evaluate(module, operand, known, steps)?;
         known.insert(operand, constant);
     }
-    combine::fold(module, value, &|operand| known.get(&operand).copied())
+    host::fold(module, value, &|operand| known.get(&operand).copied())
 }

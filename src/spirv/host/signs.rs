@@ -19,10 +19,30 @@ pub(super) fn is_sign_cast(reader: Reader, inst: Id) -> bool {
         && !module.is_decorated(inst)
 }
 
+/// The graph holds neither casts nor undefs, so this also removes those that are unused, and the casts that repeat one.
 pub(super) fn drop_casts(module: &mut Module, environment: &Environment, flow: &Flow) -> bool {
-    let body = flow.reverse_postorder().flat_map(|block| module.children(block));
-    let casts: Vec<Id> = body.filter(|&inst| is_sign_cast(Reader { module, environment }, inst)).collect();
-    casts.into_iter().fold(false, |changed, cast| drop_cast(module, cast) | changed)
+    let body = flow.preorder().flat_map(|block| module.children(block));
+    let is_unseen = |&inst: &Id| {
+        is_sign_cast(Reader { module, environment }, inst) || module.op(inst) == Op::Undef && !module.is_used(inst)
+    };
+    let (mut latest, mut changed) = (IdMap::<Id>::default(), false);
+    for inst in body.filter(is_unseen).collect::<Vec<_>>() {
+        let source = module.arg(inst, 0);
+        let is_equal = |&earlier: &Id| {
+            (module.ty(earlier), module.arg(earlier, 0)) == (module.ty(inst), source)
+                && flow.is_available(module, earlier, inst)
+        };
+        if module.op(inst) == Op::Undef {
+            module.remove(inst);
+        } else if let Some(earlier) = latest.get(&source).copied().filter(is_equal) {
+            module.replace(inst, earlier);
+        } else if !drop_cast(module, inst) {
+            latest.insert(source, inst);
+            continue;
+        }
+        changed = true;
+    }
+    changed
 }
 
 /// glslang counts or finds the bits of an unsigned number into a signed one, which naga takes for unsigned all the

@@ -12,6 +12,7 @@ pub(super) const SEMANTICS: Semantics = Semantics {
     marks_precise: true,
 };
 
+#[derive(Clone)]
 pub(super) struct Environment {
     /// Bit sets of widths. A narrow type that lacks its capability may only be loaded, stored and converted.
     int_widths: u32,

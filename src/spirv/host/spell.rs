@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::constants;
 use super::environment::{aggregate_type, declare_type, signedness};
-use super::host::SpirvHost;
+use super::SpirvHost;
 use super::operations::{Layout, Name, Numbers, Operation, Signs};
 use crate::analysis::facts::mask;
 use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
@@ -27,14 +27,15 @@ pub(super) struct Speller<'a, 'm> {
 
 impl Speller<'_, '_> {
     /// A lifted instruction keeps its type. A new one has that of its origin or its operands, which saves casts.
-    pub(super) fn spell(&mut self, value: Value, flow: &Flow) -> Spelling {
+    pub(super) fn spell(&mut self, value: Value) -> Spelling {
         let (graph, Shape { op, ty, .. }) = (self.graph, *self.graph.shape(value));
         let from_bool = || Numbers::of(graph.ty(graph.operand(value, 0))) == Some(Numbers::Bool);
         match op {
+            // Its inputs may come later.
             GraphOp::Phi => {
-                let ty = self.result_type(value, true);
-                let entry = |(input, from)| [Ref(self.typed(input, ty)), Ref(flow.block(from))];
-                Spelling { op: Op::Phi, ty, operands: graph.incoming(value).flat_map(entry).collect() }
+                let lifted = self.host.original(graph.origin(value)).map(|origin| self.host.module.ty(origin));
+                let same = lifted.filter(|&lifted| self.host.common.environment.lifted_type(self.host.module, lifted) == ty);
+                Spelling { op: Op::Phi, ty: same.unwrap_or_else(|| self.result_type(value, true)), operands: Operands::new() }
             }
             GraphOp::Select => {
                 let ty = self.result_type(value, true);
@@ -57,7 +58,14 @@ impl Speller<'_, '_> {
     }
 
     fn select(&mut self, value: Value, ty: Id, [yes, no]: [Id; 2]) -> Spelling {
-        let condition = self.as_is(self.graph.operand(value, 0), false);
+        let mut condition = self.as_is(self.graph.operand(value, 0), false);
+        let (module, lanes) = (&mut *self.host.module, self.graph.ty(value).lanes());
+        // Before SPIR-V 1.4, a select of vectors takes a vector of conditions.
+        if module.version() < (1, 4) && lanes > self.graph.ty(self.graph.operand(value, 0)).lanes() {
+            let vector = declare_type(module, Type::int(1).with_lanes(lanes), false);
+            let copies = vec![Ref(condition); lanes.into()];
+            condition = module.insert(At::Before(self.next), Op::CompositeConstruct, vector, &copies);
+        }
         Spelling { op: Op::Select, ty, operands: smallvec![Ref(condition), Ref(yes), Ref(no)] }
     }
 
@@ -94,7 +102,7 @@ impl Speller<'_, '_> {
         let (op, mut operands) = match row.name {
             Name::Core(op) => (op, Operands::new()),
             Name::Glsl(number) => {
-                (Op::ExtInst, smallvec![Ref(self.host.environment.glsl.unwrap_or_default()), Literal(number)])
+                (Op::ExtInst, smallvec![Ref(self.host.common.environment.glsl.unwrap_or_default()), Literal(number)])
             }
         };
         // These must agree with their result, even where the input gave that the other signedness.
@@ -178,10 +186,11 @@ impl Speller<'_, '_> {
         self.typed(value, ty)
     }
 
-    /// The value in a type that differs from its own in signedness at most.
+    /// The value in a type that differs from its own in signedness at most. Other differences are an HLSL front end's,
+    /// and are left to legalisation.
     pub(super) fn typed(&mut self, value: Value, ty: Id) -> Id {
         match self.host.original(value) {
-            Some(id) if self.host.module.ty(id) == ty => id,
+            Some(id) if self.host.module.ty(id) == ty || !self.graph.ty(value).is_int() => id,
             Some(id) => self.host.module.insert(At::Before(self.next), Op::Bitcast, ty, &[Ref(id)]),
             None => self.literal(value, ty),
         }

@@ -15,8 +15,9 @@ pub(super) struct Marks {
     promises: Flags,
     is_relaxed: bool,
     pub(super) is_precise: bool,
-    /// A mark that no rule may drop, though a constant needs none.
-    is_pinned: bool,
+    /// No rule may drop these two, though a constant needs neither.
+    is_non_uniform: bool,
+    fast_math: Option<u32>,
     /// Something that may change the result, such as a rounding mode.
     pub(super) is_unknown: bool,
 }
@@ -24,17 +25,25 @@ pub(super) struct Marks {
 impl Marks {
     pub(super) fn of(module: &Module, inst: Id) -> Self {
         let mut marks = Self::default();
-        for decoration in module.decorations(inst).filter_map(|it| module.literal(it, 1)) {
-            match decoration {
+        for decoration in module.decorations(inst) {
+            match module.literal(decoration, 1).unwrap_or(u32::MAX) {
                 Decoration::NoSignedWrap => marks.promises |= Flags::NSW,
                 Decoration::NoUnsignedWrap => marks.promises |= Flags::NUW,
                 Decoration::RelaxedPrecision => marks.is_relaxed = true,
                 Decoration::NoContraction => marks.is_precise = true,
-                Decoration::NonUniform | Decoration::FPFastMathMode => marks.is_pinned = true,
+                Decoration::NonUniform => marks.is_non_uniform = true,
+                Decoration::FPFastMathMode => marks.fast_math = module.literal(decoration, 2),
                 _ => marks.is_unknown = true,
             }
         }
         marks
+    }
+
+    /// Equal for equal decorations. There is none if one is unknown.
+    pub(super) fn key(&self) -> Option<u64> {
+        let switches = [self.is_relaxed, self.is_precise, self.is_non_uniform, self.fast_math.is_some()];
+        let numbers = u64::from(self.fast_math.unwrap_or(0)) << 8 | u64::from(self.promises.bits());
+        (!self.is_unknown).then(|| switches.into_iter().fold(numbers, |key, is_on| key << 1 | u64::from(is_on)))
     }
 
     /// The flags of an arithmetic instruction, unless the rules must keep away from it.
@@ -42,7 +51,7 @@ impl Marks {
         let is_float = shape.op.is_float_arithmetic();
         // A relaxed integer may have fewer bits than its type, so nothing is known about how it wraps.
         let is_narrow = self.is_relaxed && (self.is_precise || !is_float && !shape.ty.is_float());
-        (!(self.is_pinned || self.is_unknown || is_narrow)).then(|| match is_float {
+        (!(self.is_non_uniform || self.fast_math.is_some() || self.is_unknown || is_narrow)).then(|| match is_float {
             false => self.promises,
             true if self.is_precise => Flags::empty(),
             true if self.is_relaxed => environment.freedoms | RELAXED,
@@ -69,11 +78,9 @@ pub(super) fn write(module: &mut Module, environment: &Environment, inst: Id, sh
     }
 }
 
-/// Says whether there was one.
-pub(super) fn drop_broken_promises(module: &mut Module, inst: Id, kept: Flags) -> bool {
+pub(super) fn drop_broken_promises(module: &mut Module, inst: Id, kept: Flags) {
     let broken = Marks::of(module, inst).promises - kept;
     for (decoration, _) in PROMISES.into_iter().filter(|&(_, flag)| broken.contains(flag)) {
         module.remove_decoration(inst, decoration);
     }
-    !broken.is_empty()
 }
