@@ -19,7 +19,6 @@ struct TreeNode {
 
 pub(crate) struct Dominators {
     nodes: Vec<TreeNode>,
-    children: Adjacency,
     preorder: Vec<BlockIndex>,
     reverse_postorder: Vec<BlockIndex>,
 }
@@ -40,7 +39,7 @@ impl Dominators {
         let mut preorder = Walk::new(count, |block| children.of(block)).postorder;
         preorder.reverse();
         number_tree(&mut nodes, &preorder);
-        Self { nodes, children, preorder, reverse_postorder }
+        Self { nodes, preorder, reverse_postorder }
     }
 
     pub(crate) fn is_reachable(&self, block: BlockIndex) -> bool {
@@ -72,11 +71,6 @@ impl Dominators {
             block = if self.dominates(jump, b) { parent } else { jump };
         }
         Some(block)
-    }
-
-    /// The blocks that `block` immediately dominates, in reverse postorder.
-    pub(crate) fn children(&self, block: BlockIndex) -> &[BlockIndex] {
-        self.children.of(block)
     }
 
     /// The reachable blocks, each followed directly by all those that it dominates.

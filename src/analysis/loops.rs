@@ -7,8 +7,6 @@ use super::{BlockIndex, Cfg, Dominators};
 /// A loop is named by its header.
 pub(crate) struct Loops {
     innermost: Vec<Option<BlockIndex>>,
-    /// For a header, the loop around its own.
-    parents: Vec<Option<BlockIndex>>,
     /// For a header, the first and the last number of its loop and those inside, in a walk of the forest.
     spans: Vec<(u32, u32)>,
 }
@@ -50,15 +48,11 @@ impl Loops {
             spans[header as usize] = (first, first + sizes[header as usize] - 1);
             next[header as usize] = first + 1;
         }
-        Self { innermost, parents, spans }
+        Self { innermost, spans }
     }
 
     pub(crate) fn innermost(&self, block: BlockIndex) -> Option<BlockIndex> {
         self.innermost[block as usize]
-    }
-
-    pub(crate) fn parent(&self, header: BlockIndex) -> Option<BlockIndex> {
-        self.parents[header as usize]
     }
 
     pub(crate) fn contains(&self, header: BlockIndex, block: BlockIndex) -> bool {

@@ -128,12 +128,6 @@ impl Graph {
         Self { nodes, slots, blocks, constants, composites, flow, revision: 0 }
     }
 
-    /// Makes room for this many values, with two operands each.
-    pub(crate) fn reserve(&mut self, values: usize) {
-        self.nodes.reserve(values);
-        self.slots.reserve(2 * values);
-    }
-
     pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {
         if let Some(&known) = self.constants.get(&(ty, bits)) {
             return known;

@@ -53,7 +53,9 @@ impl Place {
         let mut pairs = self.indices.iter().zip(&other.indices);
         let are_apart = match self.view {
             View::Bytes { .. } => {
-                self.indices.len() == other.indices.len() && pairs.next_back().is_some_and(differ) && pairs.all(|(a, b)| a == b)
+                self.indices.len() == other.indices.len()
+                    && pairs.next_back().is_some_and(differ)
+                    && pairs.all(|(a, b)| a == b)
             }
             View::Members => {
                 self.indices.iter().chain(&other.indices).all(|index| index.role != Role::Unbounded)
@@ -67,7 +69,9 @@ impl Place {
     pub(crate) fn contains(&self, part: &Self) -> bool {
         match self.view {
             View::Bytes { .. } => self == part,
-            View::Members => (self.base, self.view) == (part.base, part.view) && part.indices.starts_with(&self.indices),
+            View::Members => {
+                (self.base, self.view) == (part.base, part.view) && part.indices.starts_with(&self.indices)
+            }
         }
     }
 
@@ -111,7 +115,8 @@ impl Graph {
 
     fn member_place(&self, mut base: Value) -> Place {
         let mut indices = SmallVec::new();
-        while let (Op::Address, Payload::Members { descriptors, unbounded }) = (self.op(base), self.shape(base).payload) {
+        while let (Op::Address, Payload::Members { descriptors, unbounded }) = (self.op(base), self.shape(base).payload)
+        {
             let role = |position: usize| match (descriptors >> position & 1, unbounded >> position & 1) {
                 (1, _) => Role::Descriptor,
                 (_, 1) => Role::Unbounded,
@@ -143,7 +148,9 @@ impl Graph {
         while let Some((pointer, steps)) = pointers.pop() {
             for operand in self.uses(pointer) {
                 match (self.op(operand.user), operand.index) {
-                    (Op::Address | Op::Recast, 0) if steps < MOST_ADDRESS_STEPS => pointers.push((operand.user, steps + 1)),
+                    (Op::Address | Op::Recast, 0) if steps < MOST_ADDRESS_STEPS => {
+                        pointers.push((operand.user, steps + 1))
+                    }
                     (Op::Load | Op::Lifetime, 0) | (Op::Store, 1) => accesses.push(operand.user),
                     _ => return None,
                 }

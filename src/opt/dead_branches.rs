@@ -32,7 +32,8 @@ fn decide(function: &mut Function) -> bool {
         };
         !flow.dominators.is_reachable(block) || !graph.successors(block).iter().all(|&to| ends(to)) || cannot_be_decided
     });
-    let mut search = Search { graph, host: function.host, backwards: &backwards, needs, matters: vec![false; graph.block_count()] };
+    let mut search =
+        Search { graph, host: function.host, backwards: &backwards, needs, matters: vec![false; graph.block_count()] };
     let latches = lasting_latches(function, &flow);
     latches.iter().for_each(|&latch| search.needs.add(graph.terminator(latch)));
     search.spread(latches);
@@ -88,7 +89,8 @@ impl Search<'_> {
     fn keep_waiting_loops(&mut self, flow: &Flow) {
         let (graph, host) = (self.graph, self.host);
         let is_awaited = |&value: &Value| {
-            host.may_be_awaited(graph, value) && graph.block(value).is_some_and(|it| flow.loops().innermost(it).is_some())
+            host.may_be_awaited(graph, value)
+                && graph.block(value).is_some_and(|it| flow.loops().innermost(it).is_some())
         };
         let awaited: Vec<Value> = self.needs.unneeded().filter(is_awaited).collect();
         if !awaited.is_empty() {

@@ -32,8 +32,17 @@ pub(crate) struct Pass {
     pub(crate) edits_blocks: bool,
 }
 
-pub(crate) const PASSES: &[Pass] =
-    &[combine::PASS, constants::PASS, promote::PASS, reuse::PASS, dead_stores::PASS, dead_code::PASS, dead_branches::PASS, selects::PASS, blocks::PASS];
+pub(crate) const PASSES: &[Pass] = &[
+    combine::PASS,
+    constants::PASS,
+    promote::PASS,
+    reuse::PASS,
+    dead_stores::PASS,
+    dead_code::PASS,
+    dead_branches::PASS,
+    selects::PASS,
+    blocks::PASS,
+];
 
 /// A lifted function, and who answers for it.
 pub(crate) struct Function<'a> {

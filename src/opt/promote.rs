@@ -11,8 +11,12 @@ use crate::analysis::place::Layout;
 use crate::analysis::{BlockIndex, Flow, Joins, Nearest};
 use crate::graph::{Flags, Graph, Op, Place, Shape, Value};
 
-pub(crate) const PASS: Pass =
-    Pass { name: "mem2reg", summary: "Keeps local variables in values and phis", run: |function, _| run(function), edits_blocks: false };
+pub(crate) const PASS: Pass = Pass {
+    name: "mem2reg",
+    summary: "Keeps local variables in values and phis",
+    run: |function, _| run(function),
+    edits_blocks: false,
+};
 
 fn run(function: &mut Function) -> bool {
     let (graph, flow) = (&*function.graph, function.graph.flow());
@@ -26,7 +30,8 @@ fn run(function: &mut Function) -> bool {
     let (mut joins, mut forwards) = (Joins::new(&flow), Vec::new());
     for variable in variables {
         let Some(slots) = slots(function.graph, &flow, variable) else { continue };
-        let plan = |accesses: &Vec<Value>| Plan::new(function.graph, &flow, &mut joins, accesses).allowed(function, accesses);
+        let plan =
+            |accesses: &Vec<Value>| Plan::new(function.graph, &flow, &mut joins, accesses).allowed(function, accesses);
         let plans: Vec<Plan> = slots.iter().map(plan).collect();
         let phis: usize = plans.iter().map(|plan| plan.phis.len()).sum();
         if function.host.growth_in_pipelines() > 0 || phis <= slots.iter().map(Vec::len).sum() {
@@ -129,7 +134,8 @@ impl Plan {
     /// Leaves out the loads that need a phi or an undef which the target refuses. If every store writes one global, any
     /// load may as well read that.
     fn allowed(mut self, Function { graph, host }: &Function, accesses: &[Value]) -> Self {
-        let Some(ty) = self.loads.first().map(|&(load, _)| graph.ty(load)).filter(|&ty| !host.may_make(Op::Phi, ty)) else {
+        let Some(ty) = self.loads.first().map(|&(load, _)| graph.ty(load)).filter(|&ty| !host.may_make(Op::Phi, ty))
+        else {
             return self;
         };
         let stores = || accesses.iter().copied().filter(|&access| graph.op(access) == Op::Store);

@@ -96,7 +96,10 @@ impl Diamond {
     fn pays(&self, function @ Function { graph, host }: &Function, flow: &Flow) -> bool {
         let edges = flow.cfg.predecessors(self.join).len();
         let hints = graph.shape(graph.terminator(self.head)).flags;
-        if hints.contains(Flags::KEEP_BRANCH) || edges > MOST_JOIN_EDGES || flow.dominators.dominates(self.join, self.head) {
+        if hints.contains(Flags::KEEP_BRANCH)
+            || edges > MOST_JOIN_EDGES
+            || flow.dominators.dominates(self.join, self.head)
+        {
             return false;
         }
         let is_harmless =

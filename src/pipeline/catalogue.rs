@@ -28,8 +28,10 @@ pub struct Rule {
 
 /// Every pass of this build, grouped by IR.
 pub fn passes() -> Vec<Pass> {
-    let mut passes: Vec<_> =
-        RECIPES.iter().filter_map(|&Recipe { name, ir, summary, .. }| Some(Pass { name, ir, summary: summary? })).collect();
+    let mut passes: Vec<_> = RECIPES
+        .iter()
+        .filter_map(|&Recipe { name, ir, summary, .. }| Some(Pass { name, ir, summary: summary? }))
+        .collect();
     passes.extend(super::hosted::passes());
     passes.extend(super::dxil::PASSES);
     passes.extend(super::spirv::passes());

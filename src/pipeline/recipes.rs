@@ -24,46 +24,50 @@ const fn rounds(most_rounds: usize, passes: &'static [&'static str]) -> Phase {
     Phase { passes, most_rounds, until_idle: None }
 }
 
-const OPTIMISE_LLVM: &[Phase] = &[
-    rounds(8, &["instcombine", "gvn", "mem2reg", "sccp", "dce", "adce", "simplifycfg"]),
-    rounds(1, &["sweep"]),
-];
+const OPTIMISE_LLVM: &[Phase] =
+    &[rounds(8, &["instcombine", "gvn", "mem2reg", "sccp", "dce", "adce", "simplifycfg"]), rounds(1, &["sweep"])];
 
 const OPTIMISE_SPIRV: &[Phase] = &[
     // Callees are made small before they are copied.
-    rounds(1, &[
-        "eliminate-dead-functions",
-        "eliminate-dead-branches",
-        "inout-arguments",
-        "ssa-rewrite",
-        "redundancy-elimination",
-        "merge-blocks",
-        "inline-entry-points-exhaustive",
-        "fix-storage-class",
-        "eliminate-dead-functions",
-    ]),
-    rounds(12, &[
-        "private-to-local",
-        "scalar-replacement=0",
-        "ssa-rewrite",
-        "combine-access-chains",
-        // A call that had to stay in a continue construct may be out of it by now.
-        "inline-entry-points-exhaustive",
-        "eliminate-dead-functions",
-        // These five share one lifting.
-        "simplify-instructions",
-        "redundancy-elimination",
-        "ccp",
-        "adce",
-        "if-conversion",
-        "eliminate-dead-branches",
-        "merge-blocks",
-        "loop-unroll",
-        "copy-propagate-arrays",
-        "reuse-uniform-loads",
-        "reduce-load-size",
-        "vector-dce",
-    ]),
+    rounds(
+        1,
+        &[
+            "eliminate-dead-functions",
+            "eliminate-dead-branches",
+            "inout-arguments",
+            "ssa-rewrite",
+            "redundancy-elimination",
+            "merge-blocks",
+            "inline-entry-points-exhaustive",
+            "fix-storage-class",
+            "eliminate-dead-functions",
+        ],
+    ),
+    rounds(
+        12,
+        &[
+            "private-to-local",
+            "scalar-replacement=0",
+            "ssa-rewrite",
+            "combine-access-chains",
+            // A call that had to stay in a continue construct may be out of it by now.
+            "inline-entry-points-exhaustive",
+            "eliminate-dead-functions",
+            // These five share one lifting.
+            "simplify-instructions",
+            "redundancy-elimination",
+            "ccp",
+            "adce",
+            "if-conversion",
+            "eliminate-dead-branches",
+            "merge-blocks",
+            "loop-unroll",
+            "copy-propagate-arrays",
+            "reuse-uniform-loads",
+            "reduce-load-size",
+            "vector-dce",
+        ],
+    ),
     // Globals hold no pass back.
     rounds(1, &["eliminate-dead-variables"]),
 ];
@@ -71,7 +75,10 @@ const OPTIMISE_SPIRV: &[Phase] = &[
 const LEGALISE_SPIRV: &[Phase] = &[
     rounds(1, &["prepare-legalisation"]),
     // Real shaders need three mends at most.
-    Phase { until_idle: Some("mend-illegal-code"), ..rounds(17, &["optimise-for-legality", "constant-offsets", "mend-illegal-code"]) },
+    Phase {
+        until_idle: Some("mend-illegal-code"),
+        ..rounds(17, &["optimise-for-legality", "constant-offsets", "mend-illegal-code"])
+    },
     rounds(1, &["finish-legalisation"]),
 ];
 
@@ -89,5 +96,11 @@ pub(super) const RECIPES: &[Recipe] = &[
         ..recipe("Os", Ir::Spirv, "Optimises for size: like -O, but unrolls no loop", OPTIMISE_SPIRV)
     },
     recipe("legalize-hlsl", Ir::Spirv, "Makes an HLSL front end's output valid", LEGALISE_SPIRV),
-    Recipe { name: "optimise-for-legality", ir: Ir::Spirv, summary: None, phases: OPTIMISE_SPIRV, left_out: &["if-conversion"] },
+    Recipe {
+        name: "optimise-for-legality",
+        ir: Ir::Spirv,
+        summary: None,
+        phases: OPTIMISE_SPIRV,
+        left_out: &["if-conversion"],
+    },
 ];

@@ -108,9 +108,8 @@ impl<'a> Run<'a> {
             }
             None => {
                 let mut statistics = std::mem::take(&mut self.statistics);
-                let outcome = self.timed(step.name, || {
- subject.apply(step, &mut statistics).inspect(|_| end_if_named(subject, step))
-});
+                let outcome = self
+                    .timed(step.name, || subject.apply(step, &mut statistics).inspect(|_| end_if_named(subject, step)));
                 self.statistics = statistics;
                 let changed = outcome.map_err(|cause| Error::Pass { pass: step.name, cause })?;
                 self.unverified.extend((changed && !self.unverified.contains(&step.name)).then_some(step.name));

@@ -22,7 +22,8 @@ pub(super) fn optimise(run: &mut Run, input: &[u8]) -> Result<Vec<u8>, Error> {
         module.verify_environment(env.name, layout_features(options)).map_err(Error::input)?;
     }
     let rules = ValueRules::kept_by(&module, options.skip_validation).map_err(Error::input)?;
-    let mut subject = Spirv { optimiser: Optimiser::new(module, for_passes(options)), rules, shared: options.for_combiner() };
+    let mut subject =
+        Spirv { optimiser: Optimiser::new(module, for_passes(options)), rules, shared: options.for_combiner() };
     run.optimise(&mut subject)?;
     run.report.warnings.append(&mut subject.optimiser.warnings);
     let module = subject.optimiser.module();

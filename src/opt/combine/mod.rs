@@ -10,8 +10,12 @@ pub(crate) mod steps;
 use self::driver::Combiner;
 use super::{Context, Function, Pass, dead_stores, reuse};
 
-pub(crate) const PASS: Pass =
-    Pass { name: "instcombine", summary: "Folds overflow checks and simplifies instructions, by proved rules", run, edits_blocks: false };
+pub(crate) const PASS: Pass = Pass {
+    name: "instcombine",
+    summary: "Folds overflow checks and simplifies instructions, by proved rules",
+    run,
+    edits_blocks: false,
+};
 
 /// Rewrites until nothing more applies.
 pub(crate) fn run(function: &mut Function, context: &mut Context) -> bool {

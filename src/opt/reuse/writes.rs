@@ -113,7 +113,8 @@ impl<'a> Writes<'a> {
 
 /// The unknown region has every write that may reach it in its own list.
 fn kind_of(region: Region) -> Option<Subject> {
-    matches!(region, Region::Private(_) | Region::Shared(_) | Region::Resources).then(|| Subject::Kind(region.memory().bits()))
+    matches!(region, Region::Private(_) | Region::Shared(_) | Region::Resources)
+        .then(|| Subject::Kind(region.memory().bits()))
 }
 
 fn subjects(touch: Touch) -> SmallVec<[Subject; 4]> {

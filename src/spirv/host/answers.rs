@@ -1,5 +1,6 @@
 //! What SPIR-V answers to the passes' questions.
 
+use super::SpirvHost;
 use super::constants::{self, Lanes};
 use super::decorations::Marks;
 use super::environment::{SEMANTICS, aggregate_type};
@@ -7,7 +8,6 @@ use super::evaluate::evaluate;
 use super::memory::Readers;
 use super::opaque::{self, is_followed};
 use super::operations::{Layout, Name, Numbers, Operation};
-use super::SpirvHost;
 use crate::analysis::{BlockIndex, Effect};
 use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
 use crate::opt::combine::steps::CONSTANT_FOLD;
@@ -53,7 +53,8 @@ impl Host for SpirvHost<'_> {
             _ if self.common.environment.is_controlled(ty) || op.is_approximate() && ty.width() == 64 => false,
             _ if (GraphOp::CountBits..=GraphOp::Bfi).contains(&op) && ty.width() != 32 => false,
             _ => Operation::doing(op, ty).any(|row| {
-                row.layout != Layout::Field && (matches!(row.name, Name::Core(_)) || self.common.environment.glsl.is_some())
+                row.layout != Layout::Field
+                    && (matches!(row.name, Name::Core(_)) || self.common.environment.glsl.is_some())
             }),
         }
     }

@@ -93,7 +93,14 @@ impl SpirvHost<'_> {
         }
     }
 
-    pub(super) fn append(&mut self, graph: &mut Graph, block: BlockIndex, inst: Id, shape: Shape, operands: &[Value]) -> Value {
+    pub(super) fn append(
+        &mut self,
+        graph: &mut Graph,
+        block: BlockIndex,
+        inst: Id,
+        shape: Shape,
+        operands: &[Value],
+    ) -> Value {
         let value = graph.append(block, shape, operands.len());
         operands.iter().enumerate().for_each(|(index, &operand)| graph.connect(value, index, operand));
         self.set_value(inst, value);

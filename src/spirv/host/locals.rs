@@ -1,9 +1,9 @@
 //! Lifts just the local variables of a function, for their promotion. That is the first pass on a front end's output,
 //! which is several times as large as what the later ones see.
 
+use super::SpirvHost;
 use super::memory::WHOLE;
 use super::values::{Common, Values};
-use super::SpirvHost;
 use crate::analysis::{BlockIndex, Effect};
 use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
 use crate::opt::{self, Context};
@@ -58,7 +58,8 @@ impl SpirvHost<'_> {
             self.append(graph, block, inst, side_effect(), &[]);
         }
         let is_local = |&variable: &Value| graph.op(variable) == GraphOp::Variable && graph.block(variable).is_some();
-        let variable = matches!(op, Op::Load | Op::Store).then(|| self.find(self.module.arg(inst, 0)))?.filter(is_local)?;
+        let variable =
+            matches!(op, Op::Load | Op::Store).then(|| self.find(self.module.arg(inst, 0)))?.filter(is_local)?;
         let ty = self.reader().type_of(inst);
         if op == Op::Store {
             let value = self.as_it_is(graph, self.module.arg(inst, 1));
@@ -75,7 +76,9 @@ impl SpirvHost<'_> {
             let (op, ty) = (self.module.op(id), self.reader().type_of(id));
             let shape = match op {
                 Op::Undef => return graph.undef(ty),
-                Op::Variable if self.module.is_global(id) => Shape { payload: WHOLE, ..Shape::new(GraphOp::Variable, ty) },
+                Op::Variable if self.module.is_global(id) => {
+                    Shape { payload: WHOLE, ..Shape::new(GraphOp::Variable, ty) }
+                }
                 _ => Shape::new(GraphOp::Opaque, ty).with(Flags::SETTLED),
             };
             let value = graph.outside(shape, &[]);

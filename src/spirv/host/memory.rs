@@ -102,8 +102,11 @@ impl SpirvHost<'_> {
         match module.op(access) {
             _ if !module.is_plain_access(access) => None,
             Op::Load => {
-                let flags =
-                    if matches!(storage, Storage::Local | Storage::Private) { Flags::MAY_BE_UNDEF } else { Flags::SETTLED };
+                let flags = if matches!(storage, Storage::Local | Storage::Private) {
+                    Flags::MAY_BE_UNDEF
+                } else {
+                    Flags::SETTLED
+                };
                 Some(Meaning { shape: Shape::new(GraphOp::Load, ty).with(flags), inputs: smallvec![Input::At(0)] })
             }
             // No other instruction may take the value.

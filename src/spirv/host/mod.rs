@@ -67,7 +67,11 @@ impl Batch {
         for Lifted { graph, values, idle } in self.functions.iter_mut().filter(|it| !it.idle.contains(&pass.name)) {
             let (before, host) = (graph.revision(), &mut SpirvHost { module, common: &mut self.common, values });
             let changed = (pass.run)(&mut opt::Function { graph, host }, context) && graph.revision() != before;
-            if changed { idle.clear() } else { idle.push(pass.name) }
+            if changed {
+                idle.clear()
+            } else {
+                idle.push(pass.name)
+            }
             any |= changed;
         }
         any
@@ -91,6 +95,8 @@ pub(super) fn remove_renamings(module: &mut Module) -> bool {
     let environment = Environment::of(module, false);
     module.edit_functions(|module, function| {
         let flow = Flow::new(module, function);
-        copies::remove(module, &flow) | signs::retype_counts(module, &flow) | signs::drop_casts(module, &environment, &flow)
+        copies::remove(module, &flow)
+            | signs::retype_counts(module, &flow)
+            | signs::drop_casts(module, &environment, &flow)
     })
 }

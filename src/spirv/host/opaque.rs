@@ -71,7 +71,8 @@ impl SpirvHost<'_> {
             (effect, _) => (effect, Flags::SETTLED),
         };
         let inputs = followed(module, inst);
-        let is_repeatable = matches!(effect, Effect::Pure | Effect::Trapping) && op.has_result() || takes_derivatives(op);
+        let is_repeatable =
+            matches!(effect, Effect::Pure | Effect::Trapping) && op.has_result() || takes_derivatives(op);
         let payload = if is_repeatable { Payload::Operation(self.operation(inst, &inputs)) } else { Payload::None };
         let shape = Shape::new(GraphOp::Opaque, self.reader().type_of(inst)).with(flags);
         Meaning { shape: Shape { effect, payload, ..shape }, inputs }

@@ -46,7 +46,7 @@ pub(super) fn drop_casts(module: &mut Module, environment: &Environment, flow: &
 }
 
 /// glslang counts or finds the bits of an unsigned number into a signed one, which naga takes for unsigned all the
-/// same. Where that is only cast back, it gets its operand's type before the rules look through the cast.
+/// same. So the count gets its operand's type, and a cast for the users that need one.
 pub(super) fn retype_counts(module: &mut Module, flow: &Flow) -> bool {
     let better_type = |inst| {
         let is_count = module.op(inst) == Op::BitCount
@@ -54,16 +54,25 @@ pub(super) fn retype_counts(module: &mut Module, flow: &Flow) -> bool {
         let ty = module.ty(is_count.then(|| module.args(inst).next_back())??);
         let casts_back = |user| module.op(user) == Op::Bitcast && module.ty(user) == ty && !module.is_decorated(user);
         let is_better = ty != module.ty(inst)
+            && module.width(ty) == module.width(module.ty(inst))
             && module.member_count(ty) == module.member_count(module.ty(inst))
             && module.is_used(inst)
-            && module.users(inst).all(casts_back);
+            && (module.input.is_portable || module.users(inst).all(casts_back));
         (is_better && !module.is_decorated(inst)).then_some((inst, ty))
     };
     let counts: Vec<_> =
         flow.reverse_postorder().flat_map(|block| module.children(block)).filter_map(better_type).collect();
     for &(count, ty) in &counts {
+        let (uses, declared): (Vec<Use>, _) = (module.uses(count).collect(), module.ty(count));
         module.set_type(count, ty);
-        module.users(count).collect::<Vec<_>>().into_iter().for_each(|cast| module.replace(cast, count));
+        let cast = module.insert(At::After(count), Op::Bitcast, declared, &[Ref(count)]);
+        for Use { user, index } in uses {
+            if module.op(user) == Op::Bitcast && module.ty(user) == ty && !module.is_decorated(user) {
+                module.replace(user, count);
+            } else {
+                module.set_arg(user, index, cast);
+            }
+        }
     }
     !counts.is_empty()
 }

@@ -2,9 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::SpirvHost;
 use super::constants;
 use super::environment::{aggregate_type, declare_type, signedness};
-use super::SpirvHost;
 use super::operations::{Layout, Name, Numbers, Operation, Signs};
 use crate::analysis::facts::mask;
 use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
@@ -34,8 +34,13 @@ impl Speller<'_, '_> {
             // Its inputs may come later.
             GraphOp::Phi => {
                 let lifted = self.host.original(graph.origin(value)).map(|origin| self.host.module.ty(origin));
-                let same = lifted.filter(|&lifted| self.host.common.environment.lifted_type(self.host.module, lifted) == ty);
-                Spelling { op: Op::Phi, ty: same.unwrap_or_else(|| self.result_type(value, true)), operands: Operands::new() }
+                let same =
+                    lifted.filter(|&lifted| self.host.common.environment.lifted_type(self.host.module, lifted) == ty);
+                Spelling {
+                    op: Op::Phi,
+                    ty: same.unwrap_or_else(|| self.result_type(value, true)),
+                    operands: Operands::new(),
+                }
             }
             GraphOp::Select => {
                 let ty = self.result_type(value, true);

@@ -33,7 +33,12 @@ impl Optimiser {
     }
 
     /// Runs a pass of the table, and says whether it changed anything. `None` for any other name.
-    pub(crate) fn apply(&mut self, name: &str, argument: Option<&str>, shared: &mut opt::Context) -> Option<Result<bool, Error>> {
+    pub(crate) fn apply(
+        &mut self,
+        name: &str,
+        argument: Option<&str>,
+        shared: &mut opt::Context,
+    ) -> Option<Result<bool, Error>> {
         let parts = table::parts(name)?;
         if !std::mem::replace(&mut self.has_run, true) {
             self.warnings = warnings_of_unknowns(&self.module);
@@ -73,7 +78,13 @@ impl Optimiser {
         module
     }
 
-    fn run(&mut self, part: &Part, follows_change: bool, argument: Option<&str>, shared: &mut opt::Context) -> Result<bool, Error> {
+    fn run(
+        &mut self,
+        part: &Part,
+        follows_change: bool,
+        argument: Option<&str>,
+        shared: &mut opt::Context,
+    ) -> Result<bool, Error> {
         let is_in_pipeline = shared.options.strong;
         match *part {
             Part::Shared(pass) => {
@@ -83,7 +94,9 @@ impl Optimiser {
             Part::Promotion => self.edit(argument, is_in_pipeline, |module, _| Ok(promote(module, shared))),
             Part::Module(edit) => self.edit(argument, is_in_pipeline, edit),
             Part::AfterChange(_) if !follows_change => Ok(false),
-            Part::Functions(edit) | Part::AfterChange(edit) => self.edit(argument, is_in_pipeline, |module, _| Ok(module.edit_functions(edit))),
+            Part::Functions(edit) | Part::AfterChange(edit) => {
+                self.edit(argument, is_in_pipeline, |module, _| Ok(module.edit_functions(edit)))
+            }
         }
     }
 
@@ -126,8 +139,9 @@ fn warnings_of_unknowns(module: &Module) -> Vec<String> {
     const MOST_WARNINGS: usize = 20;
     let extensions = module.section(Section::Extensions).filter(|&inst| module.op(inst) == Op::Extension);
     let unknown = extensions.map(|inst| module.string(inst, 0)).filter(|name| !is_known_extension(name));
-    let of_extensions = unknown
-        .map(|name| format!("unknown extension {name:?} is kept; only functions with unknown instructions are skipped"));
+    let of_extensions = unknown.map(|name| {
+        format!("unknown extension {name:?} is kept; only functions with unknown instructions are skipped")
+    });
     let mut reported = IdSet::default();
     let first_of_each =
         module.input.opaque.iter().filter(|(inst, _)| reported.insert(module.function_of(*inst).unwrap_or(*inst)));

@@ -8,7 +8,10 @@ use crate::spirv::prelude::*;
 pub(super) fn run(module: &mut Module, function: Id) -> Vec<Id> {
     module.split_local_copies(function);
     let promotable = |module: &Module| -> Vec<(Id, Accesses)> {
-        module.variables(function).filter_map(|variable| Some((variable, promotable_accesses(module, variable)?))).collect()
+        module
+            .variables(function)
+            .filter_map(|variable| Some((variable, promotable_accesses(module, variable)?)))
+            .collect()
     };
     let mut variables = promotable(module);
     if !variables.is_empty() && module.prune_unreachable_blocks(function) {
