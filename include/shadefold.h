@@ -16,7 +16,7 @@ typedef enum ShadefoldStatus {
   SHADEFOLD_STATUS_OK = 0,
   // A null pointer, an unknown pass, rule or option, or a pass for the other IR.
   SHADEFOLD_STATUS_BAD_ARGUMENT = 1,
-  // The input is empty, foreign, damaged, invalid or past a limit.
+  // The input is empty, of an unknown format, damaged, invalid or past a limit.
   SHADEFOLD_STATUS_BAD_INPUT = 2,
   // This build of the library cannot handle that kind of input.
   SHADEFOLD_STATUS_UNSUPPORTED = 3,

@@ -14,7 +14,7 @@ pub enum ShadefoldStatus {
     Ok = 0,
     /// A null pointer, an unknown pass, rule or option, or a pass for the other IR.
     BadArgument = 1,
-    /// The input is empty, foreign, damaged, invalid or past a limit.
+    /// The input is empty, of an unknown format, damaged, invalid or past a limit.
     BadInput = 2,
     /// This build of the library cannot handle that kind of input.
     Unsupported = 3,

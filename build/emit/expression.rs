@@ -103,7 +103,7 @@ impl Emitter<'_> {
             (_, _, [of]) => format!("{{ let of = {}; m.{method}(of) }}", self.value(of)),
             _ => format!("m.{method}()"),
         };
-        let may_be_wider = matches!(query, "WIDTH" | "width" | "digits" | "least" | "greatest" | "demanded");
+        let may_be_wider = matches!(query, "WIDTH" | "width" | "digits" | "signed-min" | "signed-max" | "demanded");
         if may_be_wider { format!("(u64::from({answer}) & mask(w{ty}))") } else { format!("u64::from({answer})") }
     }
 

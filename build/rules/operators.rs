@@ -46,7 +46,7 @@ const OPERATIONS: &[Operator] = operators! {
 };
 
 const QUERIES: &[Operator] = operators! {
-    "i>i": "lowest" "highest" "least" "greatest" "zeros" "ones";
+    "i>i": "unsigned-min" "unsigned-max" "signed-min" "signed-max" "zeros" "ones";
     "a>i": "width";
     "f>i": "digits";
     ">i": "WIDTH" "MIN" "MAX" "demanded";

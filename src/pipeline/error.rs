@@ -46,7 +46,7 @@ pub enum Error {
         /// The feature that it needs.
         feature: &'static str,
     },
-    /// The input is empty, foreign, damaged, invalid or past a limit.
+    /// The input is empty, of an unknown format, damaged, invalid or past a limit.
     #[error("{0}")]
     Input(InputError),
     /// A pass could not finish, for example because the module would outgrow a limit.

@@ -47,7 +47,7 @@ impl Format {
     /// How many bytes from the start of a file [`Format::of`] looks at.
     pub const PREFIX_BYTES: usize = 64;
 
-    /// The format that `bytes` claims to have, or `None` if it is empty or foreign. Any text counts as LLVM's.
+    /// The format that `bytes` claims to have, or `None` if it is empty or of another kind. Any text counts as LLVM's.
     pub fn of(bytes: &[u8]) -> Option<Self> {
         match &bytes[..bytes.len().min(Self::PREFIX_BYTES)] {
             [] => None,

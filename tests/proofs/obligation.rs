@@ -260,14 +260,16 @@ impl<'a> Encoder<'a> {
             }
             "never-poison" => return bit(&format!("(not {poison})")),
             "zeros" if poison == "false" => return format!("(bvnot {value})"),
-            "lowest" | "highest" | "least" | "greatest" | "ones" if poison == "false" => return value.clone(),
+            "unsigned-min" | "unsigned-max" | "signed-min" | "signed-max" | "ones" if poison == "false" => {
+                return value.clone();
+            }
             _ => self.formula.symbol(&format!("{name} {}", value.trim_matches('|')), &sort(width)),
         };
         let soundness = match name {
-            "lowest" => format!("(bvule {answer} {value})"),
-            "highest" => format!("(bvuge {answer} {value})"),
-            "least" => format!("(bvsle {answer} {value})"),
-            "greatest" => format!("(bvsge {answer} {value})"),
+            "unsigned-min" => format!("(bvule {answer} {value})"),
+            "unsigned-max" => format!("(bvuge {answer} {value})"),
+            "signed-min" => format!("(bvsle {answer} {value})"),
+            "signed-max" => format!("(bvsge {answer} {value})"),
             "zeros" => format!("(= (bvand {answer} {value}) {})", number(0, width)),
             "ones" => format!("(= (bvand {answer} {value}) {answer})"),
             "proves" => format!("(bvule {answer} {value})"),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{HEADER_WORDS, MAGIC, is_spirv};
 use crate::spirv::grammar::{ExtendedSet, Op, Yields};
 use crate::spirv::module::ExtSet;
-use crate::spirv::strings::decode_string;
+use crate::spirv::module::strings::decode_string;
 use crate::spirv::{Error, limits};
 
 /// The words of a file in the host's byte order, and whether the file is big-endian.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::binary::{Binary, RawInstruction};
 use super::fields::{self, Field};
 use crate::spirv::grammar::Op;
-use crate::spirv::strings::decode_string;
+use crate::spirv::module::strings::decode_string;
 
 /// Nested types would otherwise get names as long as the module.
 const LONGEST_NAME: usize = 48;

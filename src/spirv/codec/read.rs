@@ -2,9 +2,9 @@
 
 use super::binary::{Binary, RawInstruction, words_of};
 use super::fields::{self, Field};
+use crate::spirv::memory::qualifiers::Qualifier;
 use crate::spirv::module::{Input, Origin};
 use crate::spirv::prelude::*;
-use crate::spirv::qualifiers::Qualifier;
 
 impl Module {
     /// Reads a module, and checks all that passes rely on. [`Module::verify`] adds the rules of structured control flow.
@@ -25,10 +25,10 @@ impl Module {
         module.verify_definitions()?;
         // These follow types to their elements, which ends only once no type is known to hold itself.
         module.input.resource_aggregates = module.find_resource_aggregates();
-        module.input.foreign_types = module.find_foreign_types();
+        module.input.unmodelled_types = module.find_unmodelled_types();
         module.input.is_portable = module.find_is_portable();
         for function in module.editable_functions() {
-            crate::spirv::modernise::function(&mut module, function);
+            crate::spirv::control::modernise::function(&mut module, function);
         }
         Ok(module)
     }

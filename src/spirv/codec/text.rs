@@ -7,7 +7,7 @@ use super::fields::{self, Field};
 use super::names::Names;
 use crate::spirv::grammar::{Enumeration, Op, Parameter};
 use crate::spirv::module::ExtSet;
-use crate::spirv::strings::string_bytes;
+use crate::spirv::module::strings::string_bytes;
 use crate::spirv::{Error, Module};
 
 impl Module {

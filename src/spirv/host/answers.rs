@@ -12,7 +12,7 @@ use crate::analysis::{BlockIndex, Effect};
 use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
 use crate::opt::combine::steps::CONSTANT_FOLD;
 use crate::opt::host::{Aggregates, DeclaredLoop, Host, HostFold, Reach, Semantics, Storage};
-use crate::spirv::path::Path;
+use crate::spirv::memory::path::Path;
 use crate::spirv::prelude::*;
 
 impl SpirvHost<'_> {
@@ -182,7 +182,7 @@ impl Host for SpirvHost<'_> {
     fn may_extract(&self, whole: Type, member: Type) -> bool {
         let module = &*self.module;
         let is_restricted = |part| module.is_storage_only(part) || module.is_handle_type(part);
-        aggregate_type(whole).is_none_or(|whole| !module.is_foreign_type(whole))
+        aggregate_type(whole).is_none_or(|whole| !module.is_unmodelled_type(whole))
             && aggregate_type(member).is_none_or(|member| !module.any_part(member, is_restricted))
     }
 }

@@ -7,7 +7,7 @@ pub(super) fn remove(module: &mut Module, flow: &Flow) -> bool {
     let mut changed = module.fold_trivial_phis(flow);
     let is_candidate = |&inst: &Id| {
         matches!(module.op(inst), Op::CopyObject | Op::VectorExtractDynamic | Op::VectorInsertDynamic)
-            && !module.handles_foreign_value(inst)
+            && !module.handles_unmodelled_value(inst)
     };
     let body = flow.reverse_postorder().flat_map(|block| module.children(block));
     for inst in body.filter(is_candidate).collect::<Vec<_>>() {

@@ -142,7 +142,7 @@ impl SpirvHost<'_> {
                 let inputs = (0..module.operands(inst).len()).step_by(2).map(Input::At).collect();
                 return Some(Meaning { shape: Shape::new(GraphOp::Phi, reader.type_of(inst)), inputs });
             }
-            _ if module.handles_foreign_value(inst) => return None,
+            _ if module.handles_unmodelled_value(inst) => return None,
             Op::SDiv if divides_counter(module, inst) => return None,
             Op::CompositeExtract if let Some(half) = self.half(graph, inst) => return Some(half),
             op if op.class() == Class::Composite => {

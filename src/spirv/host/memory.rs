@@ -6,8 +6,8 @@ use super::SpirvHost;
 use super::meaning::{Input, Meaning};
 use crate::graph::{Flags, MOST_ADDRESS_STEPS, Op as GraphOp, Payload, Shape};
 use crate::opt::host::Storage;
+use crate::spirv::memory::path::{Path, Step, follow};
 use crate::spirv::module::Use;
-use crate::spirv::path::{Path, Step, follow};
 use crate::spirv::prelude::*;
 
 pub(super) const WHOLE: Payload = Payload::Members { descriptors: 0, unbounded: 0 };

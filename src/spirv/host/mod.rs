@@ -96,7 +96,7 @@ pub(super) fn remove_renamings(module: &mut Module) -> bool {
     module.edit_functions(|module, function| {
         let flow = Flow::new(module, function);
         copies::remove(module, &flow)
-            | signs::retype_counts(module, &flow)
+            | signs::retype_counts(module, &environment, &flow)
             | signs::drop_casts(module, &environment, &flow)
     })
 }

@@ -47,15 +47,14 @@ pub(super) fn drop_casts(module: &mut Module, environment: &Environment, flow: &
 
 /// glslang counts or finds the bits of an unsigned number into a signed one, which naga takes for unsigned all the
 /// same. So the count gets its operand's type, and a cast for the users that need one.
-pub(super) fn retype_counts(module: &mut Module, flow: &Flow) -> bool {
+pub(super) fn retype_counts(module: &mut Module, environment: &Environment, flow: &Flow) -> bool {
     let better_type = |inst| {
         let is_count = module.op(inst) == Op::BitCount
             || matches!(module.glsl_op(inst), Some(Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb));
         let ty = module.ty(is_count.then(|| module.args(inst).next_back())??);
         let casts_back = |user| module.op(user) == Op::Bitcast && module.ty(user) == ty && !module.is_decorated(user);
         let is_better = ty != module.ty(inst)
-            && module.width(ty) == module.width(module.ty(inst))
-            && module.member_count(ty) == module.member_count(module.ty(inst))
+            && environment.lifted_type(module, ty) == environment.type_of(module, inst)
             && module.is_used(inst)
             && (module.input.is_portable || module.users(inst).all(casts_back));
         (is_better && !module.is_decorated(inst)).then_some((inst, ty))

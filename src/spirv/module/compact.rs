@@ -54,7 +54,7 @@ impl Module {
             interned.map(|((op, ty, key), id)| ((op, new(ty), key.iter().map(renamed).collect()), new(id))).collect();
         self.input.opaque.iter_mut().for_each(|(inst, _)| *inst = new(*inst));
         let qualified = self.input.qualified.iter_mut().map(|qualified| &mut qualified.types);
-        let others = [&mut self.input.frozen, &mut self.input.foreign_types, &mut self.input.resource_aggregates];
+        let others = [&mut self.input.frozen, &mut self.input.unmodelled_types, &mut self.input.resource_aggregates];
         for set in qualified.chain(others) {
             *set = set.iter().filter_map(|&id| new(id).some()).collect();
         }

@@ -2,7 +2,7 @@
 
 use super::{At, ExtSet, Id, IdMap, Location, Module, Node, Operand, Operands, Section};
 use crate::spirv::grammar::{Decoration, Op};
-use crate::spirv::strings::decode_string;
+use crate::spirv::module::strings::decode_string;
 
 impl Module {
     /// Adds an instruction, which takes the location of a neighbour. `ty` is `Id::NONE` if it has no result type.

@@ -12,6 +12,9 @@
 mod compact;
 mod edit;
 mod lists;
+mod rewrite;
+pub(super) mod strings;
+mod types;
 mod uses;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,8 +24,8 @@ pub(crate) use lists::At;
 pub(crate) use uses::Use;
 
 use super::grammar::{Capability, Op};
-use super::qualifiers::Qualified;
-use super::strings::decode_string;
+use crate::spirv::memory::qualifiers::Qualified;
+use crate::spirv::module::strings::decode_string;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id(u32);
@@ -209,7 +212,7 @@ pub(super) struct Input {
     /// For each qualifier.
     pub(super) qualified: [Qualified; 2],
     /// The types that passes have no model of.
-    pub(super) foreign_types: IdSet,
+    pub(super) unmodelled_types: IdSet,
     /// Whether it lacks what naga refuses and a pass could bring. See `portable/`.
     pub(super) is_portable: bool,
     /// The structs and arrays that hold a resource at any depth.
@@ -229,7 +232,7 @@ pub(crate) struct Module {
     interned: FxHashMap<(Op, Id, Operands), Id>,
     /// The number of ids whose instruction has been removed.
     vacant: usize,
-    pub(super) graphs: super::flow::Cache,
+    pub(super) graphs: crate::spirv::control::flow::Cache,
     pub(super) input: Input,
     /// Until this is set, the module is written as it was read.
     pub(super) edited: bool,

@@ -7,8 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Effect;
-use crate::spirv::layout::{Field, Layouts};
-use crate::spirv::path::Path;
+use crate::spirv::memory::layout::{Field, Layouts};
+use crate::spirv::memory::path::Path;
 use crate::spirv::prelude::*;
 
 /// The size in bytes of the largest block that is loaded whole.
@@ -115,7 +115,7 @@ fn outside_constructs(module: &Module, flow: &Flow, structure: &Structure, loads
 
 fn is_loadable_whole(module: &Module, block: Id) -> bool {
     Layouts::default().size(module, Field::of(block)).is_some_and(|size| size <= WIDEST_LOAD)
-        && !module.is_foreign_type(block)
+        && !module.is_unmodelled_type(block)
         && !module.any_part(block, |part| module.is_storage_only(part))
 }
 

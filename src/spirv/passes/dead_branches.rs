@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use crate::spirv::caseless;
+use crate::spirv::control::caseless;
 use crate::spirv::prelude::*;
 
 pub(super) fn run(module: &mut Module, function: Id) -> bool {

@@ -6,9 +6,10 @@
 //! function is inlined. Aborts are not returns, and stay.
 
 use super::{Context, Options};
-use crate::spirv::nesting::{self, Plan};
+use crate::spirv::control::nesting::{self, Plan};
+use crate::spirv::control::repair;
+use crate::spirv::limits;
 use crate::spirv::prelude::*;
-use crate::spirv::{limits, ssa};
 
 /// The most levels of if and else when the options ask for a loop.
 const FEW_LEVELS: u32 = 4;
@@ -19,7 +20,7 @@ pub(super) fn run(module: &mut Module, context: &mut Context) -> Result<bool, Er
 
 /// Says whether the function changed.
 pub(super) fn merge(module: &mut Module, function: Id, options: &Options) -> bool {
-    if is_merged(module, function) || !ssa::can_repair(module, function) {
+    if is_merged(module, function) || !repair::is_possible(module, function) {
         return false;
     }
     module.prune_unreachable_blocks(function);
@@ -44,14 +45,14 @@ pub(super) fn merge(module: &mut Module, function: Id, options: &Options) -> boo
         module.move_to(exit, At::End(function));
     }
     if needs_repair {
-        ssa::repair(module, function);
+        repair::run(module, function);
     }
     true
 }
 
 /// Whether [`merge`] leaves at most one return, which comes last.
 pub(super) fn is_possible(module: &Module, function: Id) -> bool {
-    ssa::can_repair(module, function) || is_merged(module, function)
+    repair::is_possible(module, function) || is_merged(module, function)
 }
 
 fn returning_blocks(module: &Module, function: Id) -> Vec<Id> {

@@ -10,7 +10,7 @@ use super::{Context, Options, whole_accesses};
 use crate::opt;
 use crate::spirv::host::{self, Batch};
 use crate::spirv::prelude::*;
-use crate::spirv::tidy::tidy;
+use crate::spirv::restore;
 
 /// An instruction may only be understood once an operand is a constant, which takes lifting it again.
 const MOST_LIFTS: usize = 8;
@@ -19,7 +19,7 @@ pub(crate) struct Optimiser {
     module: Module,
     batch: Option<Batch>,
     /// Whether a pass has changed the module since it was last put right.
-    is_untidy: bool,
+    needs_restoring: bool,
     options: Options,
     pub(crate) warnings: Vec<String>,
     unrolled_words: usize,
@@ -28,8 +28,8 @@ pub(crate) struct Optimiser {
 
 impl Optimiser {
     pub(crate) fn new(module: Module, options: Options) -> Self {
-        let (batch, is_untidy, warnings, unrolled_words, has_run) = Default::default();
-        Self { module, batch, is_untidy, options, warnings, unrolled_words, has_run }
+        let (batch, needs_restoring, warnings, unrolled_words, has_run) = Default::default();
+        Self { module, batch, needs_restoring, options, warnings, unrolled_words, has_run }
     }
 
     /// Runs a pass of the table, and says whether it changed anything. `None` for any other name.
@@ -48,7 +48,7 @@ impl Optimiser {
         let mut changed = false;
         for _ in 0..if repeats { MOST_LIFTS } else { 1 } {
             match parts.iter().try_fold(false, |so_far, part| Ok(self.run(part, so_far, argument, shared)? || so_far)) {
-                Ok(true) => (changed, self.is_untidy) = (true, true),
+                Ok(true) => (changed, self.needs_restoring) = (true, true),
                 Ok(false) => break,
                 Err(error) => return Some(Err(error)),
             }
@@ -63,17 +63,17 @@ impl Optimiser {
     pub(crate) fn finish(&mut self) {
         self.write_back();
         self.batch = None;
-        if std::mem::take(&mut self.is_untidy) {
-            tidy(&mut self.module);
+        if std::mem::take(&mut self.needs_restoring) {
+            restore::run(&mut self.module);
         }
     }
 
     /// The module as `finish` would leave it. Looking at a pipeline's steps must not change what they do.
     pub(crate) fn module(&self) -> Cow<'_, Module> {
         let mut module = Cow::Borrowed(&self.module);
-        if self.is_untidy {
+        if self.needs_restoring {
             self.batch.clone().into_iter().for_each(|batch| batch.write_back(module.to_mut()));
-            tidy(module.to_mut());
+            restore::run(module.to_mut());
         }
         module
     }

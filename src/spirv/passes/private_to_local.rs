@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::spirv::memory::Accesses;
+use crate::spirv::memory::accesses::Accesses;
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
 

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Context;
-use crate::spirv::debug::DESCRIBED;
+use crate::spirv::annotations::debug::DESCRIBED;
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
 

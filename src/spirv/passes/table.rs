@@ -13,7 +13,7 @@ struct Pass {
     parts: &'static [Part],
 }
 
-/// Each says whether it changed anything. It may leave to `tidy` what that puts right.
+/// Each says whether it changed anything. It may leave to `restore` what that puts right.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     Shared(&'static opt::Pass),

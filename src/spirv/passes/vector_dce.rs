@@ -17,7 +17,7 @@ fn lane(index: u32) -> Lanes {
 pub(super) fn run(module: &mut Module, function: Id) -> bool {
     let is_builder = |&inst: &Id| {
         matches!(module.op(inst), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
-            && !module.handles_foreign_value(inst)
+            && !module.handles_unmodelled_value(inst)
     };
     let builders: Vec<Id> = module.body(function).filter(is_builder).collect();
     if builders.is_empty() {
@@ -53,7 +53,7 @@ fn operand_lanes(module: &Module, inst: Id, lanes: Lanes) -> SmallVec<[Lanes; 4]
     let all_if = |read: Lanes| if read != 0 { ALL } else { 0 };
     let width = |value| module.literal(module.ty(value), 1).filter(|_| module.op(module.ty(value)) == Op::TypeVector);
     match (module.op(inst), module.operands(inst)) {
-        _ if module.handles_foreign_value(inst) => module.args(inst).map(|_| ALL).collect(),
+        _ if module.handles_unmodelled_value(inst) => module.args(inst).map(|_| ALL).collect(),
         (Op::CompositeExtract, &[_, Literal(index), ..]) => [lane(index)][..].into(),
         (Op::CompositeInsert, &[_, _, Literal(index), ref deeper @ ..]) => {
             let is_covered = deeper.is_empty() && index < Lanes::BITS - 1;

@@ -1,7 +1,7 @@
 //! Makes local variables ready for promotion: accesses to their parts become extracts and inserts on the whole.
 
-use crate::spirv::memory::Accesses;
-use crate::spirv::path::{Path, Step};
+use crate::spirv::memory::accesses::Accesses;
+use crate::spirv::memory::path::{Path, Step};
 use crate::spirv::prelude::*;
 
 /// Gives the variables that now have only plain loads and stores of the whole, in reachable blocks.
@@ -37,11 +37,11 @@ fn promotable_accesses(module: &Module, variable: Id) -> Option<Accesses> {
         path.root == variable
             && path.steps.iter().try_fold(module.pointee(variable), step) == Some(module.pointee(chain))
     };
-    // Scalar replacement has to take apart what holds a resource or a foreign value.
+    // Scalar replacement has to take apart what holds a resource or an unmodelled value.
     let ty = module.pointee(variable);
     let supported = module.op(variable) == Op::Variable
         && !module.is_volatile_pointer(variable)
-        && (accesses.chains.is_empty() || !module.holds_resource(ty) && !module.is_foreign_type(ty))
+        && (accesses.chains.is_empty() || !module.holds_resource(ty) && !module.is_unmodelled_type(ty))
         && accesses.chains.iter().all(is_supported);
     supported.then_some(accesses)
 }

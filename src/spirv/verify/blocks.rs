@@ -1,10 +1,10 @@
 //! The layout of blocks, after "Offset and Stride Assignment" in the Vulkan specification.
 //!
-//! A block with a foreign type, and a part that lacks its offset or stride, are not checked.
+//! A block with an unmodelled type, and a part that lacks its offset or stride, are not checked.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::spirv::layout::{Field, Layouts, Member};
+use crate::spirv::memory::layout::{Field, Layouts, Member};
 use crate::spirv::prelude::*;
 
 /// The device features that loosen the rules, as spirv-opt's block-layout flags name them.
@@ -61,7 +61,7 @@ fn block_of(module: &Module, global: Id, features: LayoutFeatures) -> Option<(Id
         }
         _ => return None,
     };
-    (!module.is_foreign_type(block)).then_some((block, rules))
+    (!module.is_unmodelled_type(block)).then_some((block, rules))
 }
 
 struct Checker<'a> {

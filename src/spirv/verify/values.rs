@@ -1,7 +1,7 @@
 //! The rules about which instructions may take a value, and where.
 
-use crate::spirv::localise::is_tied_to_block;
 use crate::spirv::prelude::*;
+use crate::spirv::restore::localise::is_tied_to_block;
 
 type Rule = fn(&Module, Id) -> Result<(), Error>;
 

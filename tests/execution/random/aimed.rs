@@ -82,8 +82,17 @@ impl Builder {
     }
 
     fn operand_for(&mut self, name: &str, ty: Ty, is_constant: bool, rule: &Rule) -> Operand {
-        const ANALYSES: [&str; 9] =
-            ["never-poison", "lowest", "highest", "least", "greatest", "zeros", "ones", "proves", "refutes"];
+        const ANALYSES: [&str; 9] = [
+            "never-poison",
+            "unsigned-min",
+            "unsigned-max",
+            "signed-min",
+            "signed-max",
+            "zeros",
+            "ones",
+            "proves",
+            "refutes",
+        ];
         let amount = self.rng.u64(..u64::from(kind(ty).width()));
         match self.rng.u8(..6) {
             0..=2 if is_constant && (matches!(name, "N" | "M") || kind(ty).width() < 8) => {

@@ -19,10 +19,10 @@ macro_rules! from_facts {
 /// Of values.
 impl Matcher<'_> {
     from_facts! {
-        lowest: umin,
-        highest: umax,
-        least: smin,
-        greatest: smax,
+        unsigned_min: umin,
+        unsigned_max: umax,
+        signed_min: smin,
+        signed_max: smax,
         zeros: zeros,
         ones: ones,
     }

@@ -6,9 +6,9 @@ use super::loops::CountedLoop;
 use super::origin::{Origin, Origins};
 use super::timeline::Timeline;
 use super::{Accesses, Read};
-use crate::spirv::path::{Path, Step, dynamic_indices, follow};
+use crate::spirv::memory::path::{Path, Step, dynamic_indices, follow};
+use crate::spirv::memory::retype;
 use crate::spirv::prelude::*;
-use crate::spirv::retype;
 
 pub(super) struct LocalCopy {
     pub(super) source: Path,

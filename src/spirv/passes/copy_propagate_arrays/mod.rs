@@ -14,7 +14,7 @@ mod timeline;
 use smallvec::SmallVec;
 use timeline::Timeline;
 
-use crate::spirv::path::{Path, Step};
+use crate::spirv::memory::path::{Path, Step};
 use crate::spirv::prelude::*;
 
 pub(super) fn run(module: &mut Module) -> bool {
@@ -88,7 +88,7 @@ fn is_candidate(module: &Module, variable: Id) -> bool {
             || (module.op(user).is_access_chain() && module.users(user).any(|user| module.is_interpolation(user)))
     };
     !module.has_decoration(variable, Decoration::Volatile)
-        && !module.is_foreign_type(ty)
+        && !module.is_unmodelled_type(ty)
         && (module.is_aggregate(ty) || module.is_handle_type(ty) || module.users(variable).any(is_interpolated))
 }
 

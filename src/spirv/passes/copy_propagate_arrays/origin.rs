@@ -2,7 +2,7 @@
 
 use super::timeline::{Time, Timeline};
 use crate::spirv::limits;
-use crate::spirv::path::{Path, Step};
+use crate::spirv::memory::path::{Path, Step};
 use crate::spirv::prelude::*;
 
 #[derive(Clone)]

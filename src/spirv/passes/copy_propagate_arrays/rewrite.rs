@@ -1,9 +1,9 @@
 //! Points the reads of a local at its source, whose types may differ in layout.
 
 use super::Accesses;
-use crate::spirv::path::Path;
+use crate::spirv::memory::path::Path;
+use crate::spirv::memory::retype::retype;
 use crate::spirv::prelude::*;
-use crate::spirv::retype::retype;
 
 /// Replaces the local by `source`, a pointer that dominates its reads.
 pub(super) fn redirect(module: &mut Module, accesses: &Accesses, source: Id) {

@@ -255,6 +255,6 @@ fn undefined_content(module: &mut Module, variable: Id) -> Option<Id> {
     let ty = module.pointee(variable).some()?;
     let is_special =
         |part| module.is_resource_type(part) || module.is_storage_only(part) || module.op(part) == Op::TypePointer;
-    let has_undef = !module.is_foreign_type(ty) && !module.any_part(ty, is_special);
+    let has_undef = !module.is_unmodelled_type(ty) && !module.any_part(ty, is_special);
     (has_undef && !module.is_volatile_pointer(variable)).then(|| module.undef(ty))
 }

@@ -3,9 +3,9 @@
 //! The buffer or image that is passed gets the decoration. Where there is none to be seen, the callee's accesses
 //! become volatile, which covers both.
 
+use crate::spirv::memory::qualifiers::Qualifier;
 use crate::spirv::module::Use;
 use crate::spirv::prelude::*;
-use crate::spirv::qualifiers::Qualifier;
 
 pub(super) fn hand_on_qualifiers(module: &mut Module) -> bool {
     let mut changed = false;

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::super::{Options, merge_return};
-use crate::spirv::nesting;
+use crate::spirv::control::nesting;
 use crate::spirv::prelude::*;
 
 /// What the constructs around a call mean for the code that replaces it.

@@ -1,8 +1,8 @@
 //! A struct's debug type names its methods, whose types name the struct. DXC writes that cycle with `OpExtInst`, which
 //! in a non-semantic set may not look ahead.
 
+use crate::spirv::module::strings::encode_string;
 use crate::spirv::prelude::*;
-use crate::spirv::strings::encode_string;
 
 const EXTENSION: &str = "SPV_KHR_relaxed_extended_instruction";
 

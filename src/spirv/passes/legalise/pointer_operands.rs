@@ -3,7 +3,7 @@
 //!
 //! While the other passes run they take the value, which those passes trace to its load. Then they take its pointer.
 
-use crate::spirv::path::{Path, Step};
+use crate::spirv::memory::path::{Path, Step};
 use crate::spirv::prelude::*;
 
 /// The operand that must be a pointer, and the storage class that it needs.

@@ -1,8 +1,8 @@
 //! `--fix-storage-class`: an HLSL front end types every pointer parameter as `Function` with no layout, whatever is
 //! passed. Once the call is inlined, what derives from the argument takes on its real storage class and type.
 
+use crate::spirv::memory::retype::{can_convert, can_retype, convert, retype};
 use crate::spirv::prelude::*;
-use crate::spirv::retype::{can_convert, can_retype, convert, retype};
 
 pub(in crate::spirv::passes) fn fix_pointer_types(module: &mut Module, function: Id) -> bool {
     // A right module needs one look at each instruction, in any order.

@@ -1,8 +1,8 @@
 //! Vulkan binds one level of array. `Texture2D t[2][3]` becomes six textures under the same binding, row by row.
 
 use super::is_bound;
+use crate::spirv::memory::path::{Path, Step};
 use crate::spirv::module::Use;
-use crate::spirv::path::{Path, Step};
 use crate::spirv::prelude::*;
 
 pub(super) fn is_array_of_arrays(module: &Module, global: Id) -> bool {

@@ -1,7 +1,7 @@
 //! A bound array or struct of resources that is still loaded whole is loaded one resource at a time instead, so that
 //! each can be traced, and the variable can change its shape.
 
-use crate::spirv::path::{Path, Step};
+use crate::spirv::memory::path::{Path, Step};
 use crate::spirv::prelude::*;
 
 /// The most parts that one load is split into.

@@ -2,9 +2,9 @@
 //! aside for them: in order from the struct's own, one for each resource and for each element of an array.
 
 use super::is_bound;
+use crate::spirv::module::strings::encode_string;
 use crate::spirv::passes::scalar_replacement::continue_from;
 use crate::spirv::prelude::*;
-use crate::spirv::strings::encode_string;
 
 /// The most bindings that one variable may take.
 const MOST_BINDINGS: u32 = 1 << 16;

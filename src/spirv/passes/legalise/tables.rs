@@ -1,7 +1,7 @@
 //! A constant table that is also indexed at run time stays in memory, where no pass reads its elements. Texel offsets
 //! often come from such a table, so each load of a fixed element becomes that constant.
 
-use crate::spirv::path::Path;
+use crate::spirv::memory::path::Path;
 use crate::spirv::prelude::*;
 
 pub(super) fn fold_loads(module: &mut Module) -> bool {

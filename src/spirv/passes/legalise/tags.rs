@@ -4,7 +4,7 @@
 //! and the rest is the index into its descriptor array, if that is computed.
 
 use super::is_illegal;
-use crate::spirv::path::{Path, Step};
+use crate::spirv::memory::path::{Path, Step};
 use crate::spirv::prelude::*;
 
 const INDEX_BITS: u32 = 24;

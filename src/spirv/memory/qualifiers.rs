@@ -3,7 +3,7 @@
 //! The decorations are on variables, parameters and members. A pointer that hides its variable, as a parameter, a phi,
 //! an untyped pointer or an address does, is taken to have each one that anything in its storage class has.
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Qualifier {
@@ -26,9 +26,9 @@ impl Qualifier {
 
 /// Where the input uses one qualifier.
 #[derive(Clone, Default)]
-pub(super) struct Qualified {
+pub(in crate::spirv) struct Qualified {
     /// The types that have it on a member at any depth.
-    pub(super) types: IdSet,
+    pub(in crate::spirv) types: IdSet,
     classes: std::collections::BTreeSet<u32>,
 }
 
@@ -92,7 +92,7 @@ impl Module {
     }
 
     /// Finds once what is asked for every load.
-    pub(super) fn find_qualified(&self, qualifier: Qualifier) -> Qualified {
+    pub(in crate::spirv) fn find_qualified(&self, qualifier: Qualifier) -> Qualified {
         let Qualified { mut types, mut classes } = Qualified::default();
         for ty in self.section(Section::Globals) {
             if matches!(self.op(ty), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray)

@@ -1,6 +1,6 @@
 //! Which selections and loops each block lies in.
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 /// The constructs around a block, named by their headers. Any of them may be `Id::NONE`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

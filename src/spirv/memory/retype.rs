@@ -1,13 +1,13 @@
 //! Converts between types that differ only in layout, such as a buffer's array and a local's.
 
-use super::module::Use;
-use super::prelude::*;
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
 
 /// The most values that converting one composite member by member may take.
 const LARGEST_REBUILD: u32 = 1024;
 
 /// Whether two types are the same but for their layout, and for an array in place of a struct or the reverse.
-pub(super) fn same_shape(module: &Module, a: Id, b: Id) -> bool {
+pub(in crate::spirv) fn same_shape(module: &Module, a: Id, b: Id) -> bool {
     matches(module, a, b, false, &mut rustc_hash::FxHashSet::default())
 }
 
@@ -42,13 +42,13 @@ fn extracted_type(module: &Module, found: Use, ty: Id) -> Option<Id> {
 }
 
 /// Whether [`convert`] can do its work at a reasonable size.
-pub(super) fn can_convert(module: &Module, from: Id, to: Id) -> bool {
+pub(in crate::spirv) fn can_convert(module: &Module, from: Id, to: Id) -> bool {
     same_shape(module, from, to)
         && (copies_logically(module, from, to) || rebuild_size(module, from, to, LARGEST_REBUILD).is_some())
 }
 
 /// Whether [`retype`] can do its work at a reasonable size.
-pub(super) fn can_retype(module: &Module, value: Id, ty: Id) -> bool {
+pub(in crate::spirv) fn can_retype(module: &Module, value: Id, ty: Id) -> bool {
     let old = module.ty(value);
     let convertible = std::cell::LazyCell::new(|| can_convert(module, ty, old));
     old == ty
@@ -70,7 +70,7 @@ fn rebuild_size(module: &Module, from: Id, to: Id, most: u32) -> Option<u32> {
 }
 
 /// Gives `value` the type `ty`. Extracts from it follow suit, and other users get a conversion to the old type.
-pub(super) fn retype(module: &mut Module, value: Id, ty: Id) {
+pub(in crate::spirv) fn retype(module: &mut Module, value: Id, ty: Id) {
     let old = module.ty(value);
     if old == ty {
         return;
@@ -91,7 +91,7 @@ pub(super) fn retype(module: &mut Module, value: Id, ty: Id) {
 }
 
 /// `value` as one of type `to`, which has the same shape.
-pub(super) fn convert(module: &mut Module, value: Id, to: Id, at: At) -> Id {
+pub(in crate::spirv) fn convert(module: &mut Module, value: Id, to: Id, at: At) -> Id {
     let from = module.ty(value);
     if from == to {
         return value;

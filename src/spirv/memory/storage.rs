@@ -1,6 +1,6 @@
 //! What the storage class and the decorations of a variable promise about its memory.
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 impl Module {
     /// Whether the variable holds a `Block`, or an array of them.

@@ -1,7 +1,7 @@
 //! The loads and stores of a variable.
 
-use super::module::Use;
-use super::prelude::*;
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
 
 /// All that is done with a pointer and with the pointers to its parts.
 #[derive(Default)]

@@ -1,11 +1,11 @@
 //! The control-flow editor. Each edit keeps one phi entry for each predecessor, unless it says otherwise. Dominance
-//! is restored afterwards, once, by `ssa::repair`.
+//! is restored afterwards, once, by `repair::run`.
 
 use smallvec::SmallVec;
 
-use super::module::Use;
-use super::prelude::*;
-use super::structure::Nest;
+use crate::spirv::control::structure::Nest;
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
 
 impl Module {
     /// The targets of the block's branch, with repeats.

@@ -4,11 +4,11 @@
 mod floats;
 mod operands;
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 impl Module {
     /// Asked once, of the input.
-    pub(super) fn find_is_portable(&self) -> bool {
+    pub(in crate::spirv) fn find_is_portable(&self) -> bool {
         let is_refused = |inst| match self.op(inst) {
             Op::CopyLogical | Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => true,
             _ => self.is_vector_logic(inst) || !self.refused_constants(inst).is_empty(),
@@ -19,7 +19,7 @@ impl Module {
     }
 
     /// Respells what the passes have brought to a portable module. Drivers fold the new spelling back.
-    pub(super) fn restore_portability(&mut self) {
+    pub(in crate::spirv) fn restore_portability(&mut self) {
         if !self.input.is_portable {
             return;
         }

@@ -1,8 +1,8 @@
 //! Numbers and pointers that only some instructions may take, however sound the data flow is.
 
-use super::path::Path;
-use super::prelude::*;
 use crate::analysis::Effect;
+use crate::spirv::memory::path::Path;
+use crate::spirv::prelude::*;
 
 impl Module {
     /// Whether the type is an 8-bit or 16-bit number, vector or matrix that lacks its arithmetic capability. Such values

@@ -3,9 +3,9 @@
 //! The section of the core specification that defines an instruction tells its effect. That says little about what an
 //! extension files under the same heading, so an extension's instruction is either listed here or taken to write.
 
-use super::prelude::*;
-use super::qualifiers::Qualifier;
 use crate::analysis::Effect;
+use crate::spirv::memory::qualifiers::Qualifier;
+use crate::spirv::prelude::*;
 
 impl Module {
     /// Stores, calls, terminators, merge instructions and debug instructions all count as `Writes`.
@@ -18,7 +18,7 @@ impl Module {
         }
         match self.effect_on_modelled_types(inst) {
             Effect::Pure | Effect::Trapping
-                if self.handles_foreign_value(inst) && !matches!(self.op(inst), Op::Phi | Op::Undef) =>
+                if self.handles_unmodelled_value(inst) && !matches!(self.op(inst), Op::Phi | Op::Undef) =>
             {
                 Effect::Convergent
             }

@@ -5,8 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::module::Use;
-use super::prelude::*;
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
 
 /// The operand of a `DebugDeclare` or `DebugValue` that names what it describes.
 pub(crate) const DESCRIBED: usize = 3;
@@ -69,7 +69,7 @@ impl Module {
     }
 
     /// Called as `gone` is removed.
-    pub(super) fn forget_in_debug_info(&mut self, gone: Id) {
+    pub(in crate::spirv) fn forget_in_debug_info(&mut self, gone: Id) {
         if self.is_debug(gone) || self.debug_uses(gone).next().is_none() {
             return;
         }
@@ -107,7 +107,7 @@ impl Module {
 
     /// Moves each debug instruction that comes before one of its operands to just after it. One that no longer has a
     /// place where all its operands are ready is dropped.
-    pub(super) fn settle_debug_instructions(&mut self, function: Id) {
+    pub(in crate::spirv) fn settle_debug_instructions(&mut self, function: Id) {
         let is_local = |id| self.block_of(id).is_some() || !self.is_alive(id);
         let records: Vec<Id> =
             self.body(function).filter(|&inst| self.is_debug(inst) && self.args(inst).any(is_local)).collect();

@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
-pub(super) fn function(module: &mut Module, function: Id) {
+pub(in crate::spirv) fn function(module: &mut Module, function: Id) {
     if module.next(module.entry_block(function)).is_none() {
         return;
     }
@@ -50,7 +50,7 @@ pub(super) fn function(module: &mut Module, function: Id) {
 }
 
 /// Whether the value is an image or sampler that can be made again.
-pub(super) fn is_tied_to_block(module: &Module, value: Id) -> bool {
+pub(in crate::spirv) fn is_tied_to_block(module: &Module, value: Id) -> bool {
     let is_image = |ty| matches!(module.op(ty), Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage);
     match module.op(value) {
         Op::SampledImage | Op::Image => true,

@@ -2,27 +2,27 @@
 
 use std::rc::Rc;
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 /// A value in a block. How a matrix is stored is said by the struct member around it.
 #[derive(Clone, Copy)]
-pub(super) struct Field {
-    pub(super) ty: Id,
-    pub(super) matrix_stride: Option<u32>,
+pub(in crate::spirv) struct Field {
+    pub(in crate::spirv) ty: Id,
+    pub(in crate::spirv) matrix_stride: Option<u32>,
     is_row_major: bool,
 }
 
 impl Field {
-    pub(super) fn of(ty: Id) -> Self {
+    pub(in crate::spirv) fn of(ty: Id) -> Self {
         Self { ty, matrix_stride: None, is_row_major: false }
     }
 
-    pub(super) fn element(self, module: &Module) -> Self {
+    pub(in crate::spirv) fn element(self, module: &Module) -> Self {
         Self { ty: module.member_type(self.ty, 0), ..self }
     }
 
     /// A matrix as the vectors that it is stored in: their number, their length, and one of their components.
-    pub(super) fn lines(self, module: &Module) -> Option<(u32, u32, Self)> {
+    pub(in crate::spirv) fn lines(self, module: &Module) -> Option<(u32, u32, Self)> {
         let column = self.element(module);
         let (columns, rows) = (module.member_count(self.ty)?, module.member_count(column.ty)?);
         let (count, length) = if self.is_row_major { (rows, columns) } else { (columns, rows) };
@@ -31,22 +31,22 @@ impl Field {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Member {
-    pub(super) index: usize,
-    pub(super) offset: u64,
-    pub(super) field: Field,
+pub(in crate::spirv) struct Member {
+    pub(in crate::spirv) index: usize,
+    pub(in crate::spirv) offset: u64,
+    pub(in crate::spirv) field: Field,
 }
 
 /// Remembers each struct, since types may share their parts many times over.
 #[derive(Default)]
-pub(super) struct Layouts {
+pub(in crate::spirv) struct Layouts {
     members: IdMap<Option<Rc<[Member]>>>,
     sizes: IdMap<Option<u64>>,
 }
 
 impl Layouts {
     /// The members of a struct in the order of their offsets, if each has one.
-    pub(super) fn members(&mut self, module: &Module, ty: Id) -> Option<Rc<[Member]>> {
+    pub(in crate::spirv) fn members(&mut self, module: &Module, ty: Id) -> Option<Rc<[Member]>> {
         let find = || {
             let [offsets, strides, row_major] = [Decoration::Offset, Decoration::MatrixStride, Decoration::RowMajor]
                 .map(|wanted| module.decorated_members(ty, wanted).collect::<rustc_hash::FxHashMap<_, _>>());
@@ -63,7 +63,7 @@ impl Layouts {
     }
 
     /// The bytes from the start of a value to its end, if its type and decorations fix that.
-    pub(super) fn size(&mut self, module: &Module, field: Field) -> Option<u64> {
+    pub(in crate::spirv) fn size(&mut self, module: &Module, field: Field) -> Option<u64> {
         let ty = field.ty;
         let repeated =
             |count: u32, stride: u32, last: u64| last.checked_add(u64::from(count.checked_sub(1)?) * u64::from(stride));

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::limits;
-use super::prelude::*;
+use crate::spirv::limits;
+use crate::spirv::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Step {

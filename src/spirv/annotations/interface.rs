@@ -2,8 +2,8 @@
 //!
 //! An entry point's list of variables keeps none of them alive: a removed variable leaves every list by itself.
 
-use super::prelude::*;
 use crate::analysis::{BlockIndex, Cfg, Dominators};
+use crate::spirv::prelude::*;
 
 impl Module {
     /// The functions that can be called from outside: entry points, exports, and those whose address is taken.

@@ -4,21 +4,21 @@
 //! those together. No test here can execute them, so code on their values is never rewritten, merged or moved, and no
 //! pass takes such a value apart. A type brings no side effect, so unused code still goes.
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 impl Module {
-    pub(crate) fn is_foreign_type(&self, ty: Id) -> bool {
-        self.input.foreign_types.contains(&ty)
+    pub(crate) fn is_unmodelled_type(&self, ty: Id) -> bool {
+        self.input.unmodelled_types.contains(&ty)
     }
 
-    /// Whether the result or an operand is a value of a foreign type. A pointer to one is an ordinary pointer.
-    pub(crate) fn handles_foreign_value(&self, inst: Id) -> bool {
-        let is_foreign = |value| self.op(value) != Op::Function && self.is_foreign_type(self.ty(value));
-        !self.input.foreign_types.is_empty() && (is_foreign(inst) || self.args(inst).any(is_foreign))
+    /// Whether the result or an operand is a value of an unmodelled type. A pointer to one is an ordinary pointer.
+    pub(crate) fn handles_unmodelled_value(&self, inst: Id) -> bool {
+        let is_unmodelled = |value| self.op(value) != Op::Function && self.is_unmodelled_type(self.ty(value));
+        !self.input.unmodelled_types.is_empty() && (is_unmodelled(inst) || self.args(inst).any(is_unmodelled))
     }
 
     /// Passes declare no such type, so this is asked once.
-    pub(super) fn find_foreign_types(&self) -> IdSet {
+    pub(in crate::spirv) fn find_unmodelled_types(&self) -> IdSet {
         let mut found = IdSet::default();
         for ty in self.section(Section::Globals).filter(|&global| self.op(global).is_type()) {
             let has_part_in = |set: &IdSet| self.args(ty).any(|part| set.contains(&part));

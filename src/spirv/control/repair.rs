@@ -3,13 +3,13 @@
 //! The edits may add paths around a definition, but none on which its uses really run. So the value may be undefined
 //! on each of those paths.
 
-use super::module::Use;
-use super::prelude::*;
 use crate::analysis::{Joins, Nearest};
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
 
 /// Gives phis to each value that no longer dominates its uses. What cannot pass through a phi is computed again
 /// where it is used, or else travels in a variable or as a wider number.
-pub(crate) fn repair(module: &mut Module, function: Id) {
+pub(crate) fn run(module: &mut Module, function: Id) {
     let flow = Flow::new(module, function);
     let code = flow.reverse_postorder().flat_map(|block| module.children(block));
     let mut pending: Vec<Use> = code.flat_map(|inst| broken_uses(module, &flow, inst)).collect();
@@ -28,7 +28,7 @@ pub(crate) fn repair(module: &mut Module, function: Id) {
 }
 
 /// A storage-only matrix can be neither widened nor kept in a variable, so it must not lose its dominance.
-pub(crate) fn can_repair(module: &Module, function: Id) -> bool {
+pub(crate) fn is_possible(module: &Module, function: Id) -> bool {
     !module.body(function).any(|inst| {
         let ty = module.ty(inst);
         module.op(ty) == Op::TypeMatrix && module.is_storage_only(ty) && !module.is_repeatable(inst)

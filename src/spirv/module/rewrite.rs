@@ -1,8 +1,8 @@
-//! Small edits that many passes make after their own.
+//! Edits of values that keep their marks, and that passes share.
 
 use smallvec::SmallVec;
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 impl Module {
     /// Replaces a load or phi by the value that it would give. A `NonUniform` mark that the value lacks stays on a copy.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 impl Module {
     pub(crate) fn void_type(&mut self) -> Id {
@@ -122,7 +122,7 @@ impl Module {
     }
 
     /// Passes declare no such struct, so one of many members is gone through once, and not for each of its values.
-    pub(super) fn find_resource_aggregates(&self) -> IdSet {
+    pub(in crate::spirv) fn find_resource_aggregates(&self) -> IdSet {
         let mut found = IdSet::default();
         for ty in self.section(Section::Globals) {
             let is_resource = |part| found.contains(&part) || self.is_resource_type(part);

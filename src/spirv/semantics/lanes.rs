@@ -3,9 +3,9 @@
 //! A value is uniform at a place, not as such: an index that differs between lanes is the same for all those in one
 //! round of a waterfall loop, and differs again once they have left the loop.
 
-use super::path::{Path, dynamic_indices};
-use super::prelude::*;
 use crate::analysis::Effect;
+use crate::spirv::memory::path::{Path, dynamic_indices};
+use crate::spirv::prelude::*;
 
 /// The most values that one question about uniformity looks at.
 const MOST_VALUES_TRACED: usize = 64;

@@ -6,27 +6,27 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::prelude::*;
 use crate::analysis::place::{self, Before, Layout};
 use crate::analysis::{self, BlockIndex, Cfg};
+use crate::spirv::prelude::*;
 
 /// What has been computed for each function since its control flow last changed.
 #[derive(Clone, Default)]
-pub(super) struct Cache(RefCell<IdMap<Cached>>);
+pub(in crate::spirv) struct Cache(RefCell<IdMap<Cached>>);
 
 #[derive(Clone, Default)]
-pub(super) struct Cached {
+pub(in crate::spirv) struct Cached {
     real: Option<Flow>,
     structural: Option<Flow>,
-    pub(super) structure: Option<Structure>,
+    pub(in crate::spirv) structure: Option<Structure>,
 }
 
 impl Cache {
-    pub(super) fn forget(&self, function: Id) {
+    pub(in crate::spirv) fn forget(&self, function: Id) {
         self.0.borrow_mut().remove(&function);
     }
 
-    pub(super) fn get<T: Clone>(
+    pub(in crate::spirv) fn get<T: Clone>(
         &self,
         function: Id,
         slot: fn(&mut Cached) -> &mut Option<T>,

@@ -1,8 +1,8 @@
 //! Rewrites the control flow that older producers emitted, and that SPIR-V no longer allows.
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
-pub(super) fn function(module: &mut Module, function: Id) {
+pub(in crate::spirv) fn function(module: &mut Module, function: Id) {
     let loops: Vec<Id> = module.blocks(function).filter(|&block| module.continue_target(block).is_some()).collect();
     separate_merges_from_continues(module, function, &loops);
     if module.is_structured() {

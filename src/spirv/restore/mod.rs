@@ -1,13 +1,15 @@
 //! What is put right after each pass, so that no pass has to.
 
-use super::localise;
-use super::module::Use;
-use super::prelude::*;
+pub(super) mod localise;
+mod portable;
+
+use crate::spirv::module::Use;
+use crate::spirv::prelude::*;
 
 /// Restores the rules that passes need not keep as they go: blocks follow their dominators, images and pointers are
 /// near their users, a debug instruction follows its operands, no index is a negative constant, and a portable module
 /// stays so.
-pub(super) fn tidy(module: &mut Module) {
+pub(in crate::spirv) fn run(module: &mut Module) {
     unsign_negative_indices(module);
     module.restore_portability();
     let has_debug_info = module.has_debug_info();

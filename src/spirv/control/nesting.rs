@@ -6,8 +6,8 @@
 
 use smallvec::SmallVec;
 
-use super::limits;
-use super::prelude::*;
+use crate::spirv::limits;
+use crate::spirv::prelude::*;
 
 /// The most levels of if and else that are preferred to a loop that runs once.
 pub(crate) const SHALLOW: u32 = 16;

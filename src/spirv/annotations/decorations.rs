@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::prelude::*;
+use crate::spirv::prelude::*;
 
 impl Module {
     /// The instructions that decorate `id` itself, rather than a member. Operand 1 of each is the decoration.
@@ -78,7 +78,7 @@ impl Module {
         }
     }
 
-    pub(super) fn copy_annotation(&mut self, annotation: Id, target: Id) {
+    pub(in crate::spirv) fn copy_annotation(&mut self, annotation: Id, target: Id) {
         let mut operands = Operands::from(self.operands(annotation));
         operands[0] = Ref(target);
         self.insert(At::End(self.parent(annotation)), self.op(annotation), Id::NONE, &operands);

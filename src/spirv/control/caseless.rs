@@ -1,9 +1,10 @@
 //! Replaces each switch that has only a default, and is just there to break from. FXC and some Adreno drivers
 //! miscompile those.
 
-use super::nesting::{self, Plan, Values};
-use super::prelude::*;
-use super::{limits, ssa};
+use crate::spirv::control::nesting::{self, Plan, Values};
+use crate::spirv::control::repair;
+use crate::spirv::limits;
+use crate::spirv::prelude::*;
 
 /// Unreachable blocks must have been pruned. Says whether the function changed.
 pub(crate) fn replace_switches(module: &mut Module, function: Id) -> bool {
@@ -24,7 +25,7 @@ pub(crate) fn replace_switches(module: &mut Module, function: Id) -> bool {
     }
 
     let structure = Structure::new(module, function);
-    let (depth, allows_flags) = (nesting::depth(&structure), ssa::can_repair(module, function));
+    let (depth, allows_flags) = (nesting::depth(&structure), repair::is_possible(module, function));
     let (mut added, mut plans) = (IdMap::default(), Vec::new());
     for header in headers {
         let around = std::iter::successors(Some(header), |&block| structure.around(block).breakable.some());
@@ -53,7 +54,7 @@ pub(crate) fn replace_switches(module: &mut Module, function: Id) -> bool {
         }
     }
     module.order_blocks(function);
-    ssa::repair(module, function);
+    repair::run(module, function);
     true
 }
 
