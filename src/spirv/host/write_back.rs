@@ -13,12 +13,16 @@ use crate::spirv::prelude::*;
 impl SpirvHost<'_> {
     pub(super) fn write_back(&mut self, mut graph: Graph) {
         graph.resolve_replacements();
-        let (flow, graph, mut phis) = (self.values.flow.clone(), &mut graph, Vec::new());
+        let (flow, graph) = (self.values.flow.clone(), &mut graph);
+        let (mut phis, mut hoisted) = (Vec::new(), Vec::new());
         for &block in flow.dominators.reverse_postorder() {
             for (value, next) in graph.additions(block) {
                 let next = self.original(next).unwrap_or_else(|| self.module.first_open(flow.block(block)));
                 match self.original(value) {
-                    Some(inst) => self.hoist(inst, next),
+                    Some(inst) => {
+ self.hoist(inst, next);
+ hoisted.push(inst);
+ }
                     None => self.insert(graph, value, next),
                 }
                 phis.extend((graph.op(value) == GraphOp::Phi).then_some(value));
@@ -37,24 +41,26 @@ impl SpirvHost<'_> {
                 self.erase(graph, inst, graph.state(value));
             }
         }
+        self.hoist_renamings(&flow, hoisted);
     }
 
     /// The branch that it leaves may be what kept it from wrapping, or made it uniform.
     fn hoist(&mut self, inst: Id, next: Id) {
-        let mut pending: SmallVec<[(Id, Id); 4]> = smallvec![(inst, next)];
-        while let Some((inst, next)) = pending.pop() {
-            self.module.move_to(inst, At::Before(next));
-            decorations::drop_broken_promises(self.module, inst, Flags::empty());
-            self.module.forget_uniformity(inst);
-            pending.extend(self.casts_left_behind(inst).map(|cast| (cast, inst)));
-        }
+        self.module.move_to(inst, At::Before(next));
+        decorations::drop_broken_promises(self.module, inst, Flags::empty());
+        self.module.forget_uniformity(inst);
     }
 
-    /// The graph does not hold casts, so one in an arm has not moved with its user.
-    fn casts_left_behind(&self, user: Id) -> impl Iterator<Item = Id> {
-        self.module
-            .args(user)
-            .filter(move |&it| is_sign_cast(self.reader(), it) && !self.values.flow.is_available(self.module, it, user))
+    /// The graph holds no casts, nor the copies that replaced instructions have become. So those stayed in their arms.
+    fn hoist_renamings(&mut self, flow: &Flow, mut users: Vec<Id>) {
+        users.reverse();
+        while let Some(user) = users.pop() {
+            let is_behind = |&it: &Id| self.module.block_of(it).is_some() && !flow.is_available(self.module, it, user);
+            if let Some(renaming) = { self.module.args(user).find(is_behind) } {
+                self.hoist(renaming, user);
+                users.extend([user, renaming]);
+            }
+        }
     }
 
     fn insert(&mut self, graph: &Graph, value: Value, next: Id) {
