@@ -48,6 +48,25 @@ fn print_changed_lists_only_passes_that_change_something() {
 }
 
 #[test]
+fn each_step_inside_a_pipeline_is_listed_timed_and_verified() {
+    let sandbox = Sandbox::new();
+    for shader in SHADERS {
+        let line = format!("{shader} -O -print-changed -time-passes -verify-each -S --report report.json");
+        let run = sandbox.run(&line).exits(0, &[]);
+        let listed =
+            run.stderr.lines().filter_map(|line| line.strip_prefix("; *** IR Dump After ")?.strip_suffix(" ***"));
+        let listed: Vec<_> = listed.collect();
+        assert!(!listed.is_empty() && !listed.contains(&"O"), "{shader}: {listed:?}");
+        assert!(listed.iter().all(|step| run.stderr.contains(&format!("    {step}\n"))), "{}", run.stderr);
+
+        let report = sandbox.json("report.json");
+        let whole = report["files"][0]["stages"].as_array().unwrap().iter().find(|stage| stage["name"] == "O").unwrap();
+        let checks = whole["steps"].as_array().unwrap().iter().filter(|step| step["name"] == "(verify)").count();
+        assert_eq!(checks, listed.len(), "{shader}");
+    }
+}
+
+#[test]
 fn logs_come_only_when_asked_for() {
     let sandbox = Sandbox::new();
     for shader in SHADERS {

@@ -76,8 +76,10 @@ fn a_signal_to_the_command_alone_ends_its_children() {
 
     let sandbox = endless_work();
     for signal in [Signal::TERM, Signal::INT, Signal::HUP, Signal::KILL] {
+        // Tests that run in the background or under nohup would hand down an ignored signal.
+        let mut command = sandbox.command("env");
+        command.args(["--default-signal", crate::sandbox::SHADEFOLD]);
         // With logs on, a child shares the command's standard error, which ends when both have.
-        let mut command = sandbox.command(crate::sandbox::SHADEFOLD);
         command.args(["long.spv", "@passes", "--time-limit=60", "--out-dir=out"]).env("RUST_LOG", "debug");
         let mut parent = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(parent.stderr.take().unwrap()).lines().map(Result::unwrap);
