@@ -117,6 +117,8 @@ pub(crate) struct Graph {
     composites: FxHashMap<(Shape, Vec<Value>), Value>,
     flow: OnceCell<Rc<Flow>>,
     revision: u64,
+    /// The revision in which every instruction was last found to be needed.
+    all_needed_in: Option<u64>,
 }
 
 /// Lifting. Every block ends in a terminator that has `Effect::Writes`.
@@ -125,7 +127,13 @@ impl Graph {
         let (nodes, slots, constants, composites, flow, successors, is_erased, is_pinned) = Default::default();
         let [first, first_open, last] = [Value::NONE; 3];
         let blocks = vec![Block { first, first_open, last, successors, is_erased, is_pinned }; block_count];
-        Self { nodes, slots, blocks, constants, composites, flow, revision: 0 }
+        Self { nodes, slots, blocks, constants, composites, flow, revision: 0, all_needed_in: None }
+    }
+
+    /// Makes room for about this many instructions.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.nodes.reserve(count + count / 4);
+        self.slots.reserve(count * 2);
     }
 
     pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {
@@ -198,6 +206,15 @@ impl Graph {
     /// Zero after lifting. It rises with each edit but those that only record a proved promise.
     pub(crate) fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// Whether no edit has been made since the search for dead code ended.
+    pub(crate) fn is_all_needed(&self) -> bool {
+        self.all_needed_in == Some(self.revision)
+    }
+
+    pub(crate) fn note_all_needed(&mut self) {
+        self.all_needed_in = Some(self.revision);
     }
 
     pub(crate) fn value_count(&self) -> usize {

@@ -1,7 +1,9 @@
 //! What work costs on a GPU, in simple instructions. Every pass that trades one kind of work for another asks here.
 
 use super::Function;
-use crate::graph::{Graph, Op, Value};
+use crate::analysis::Flow;
+use crate::analysis::place::Layout;
+use crate::graph::{Op, Value};
 
 /// The most that the arms of a branch may cost together, for running both to be cheaper than branching.
 pub(super) const BRANCH: u32 = 4;
@@ -26,7 +28,15 @@ pub(super) fn of(Function { graph, host }: &Function, instruction: Value) -> u32
     }
 }
 
-/// Whether holding the result of `earlier` in a register until `repeated` is cheaper than computing it again.
-pub(super) fn is_worth_keeping(_graph: &Graph, _earlier: Value, _repeated: Value) -> bool {
-    true
+/// Whether holding the result of `earlier` in registers until `repeated` is cheaper than computing it again.
+///
+/// A row of constants fills four registers, and a driver fetches it cheaply where it chooses. Carried into a loop, it
+/// also lets the tests before the loop decide the branches inside, by which authors keep loads from being hoisted.
+pub(super) fn is_worth_keeping(
+    Function { graph, host }: &Function,
+    flow: &Flow,
+    earlier: Value,
+    repeated: Value,
+) -> bool {
+    !(host.fetches_constants(graph, repeated) && flow.loops().leaves(graph.block_of(repeated), graph.block_of(earlier)))
 }

@@ -39,15 +39,23 @@ fn decide(function: &mut Function) -> bool {
     search.spread(latches);
     search.keep_waiting_loops(&flow);
     let needs = search.needs;
+    let is_clean = needs.unneeded().all(|value| graph.op(value) == Op::Jump);
     let is_branch = |&value: &_| matches!(graph.op(value), Op::Branch | Op::Switch);
     let dead: Vec<BlockIndex> = needs.unneeded().filter(is_branch).filter_map(|branch| graph.block(branch)).collect();
+    if dead.is_empty() {
+        // Needing the other branches too would only add to what is needed.
+        if is_clean {
+            function.graph.note_all_needed();
+        }
+        return false;
+    }
     let distances = distances_to_exit(&backwards.cfg);
     for &block in &dead {
         let nearest =
             function.graph.successors(block).iter().enumerate().min_by_key(|&(_, &to)| distances[to as usize]);
         function.graph.decide(block, nearest.expect("a branch has successors").0);
     }
-    !dead.is_empty()
+    true
 }
 
 #[derive(Clone)]

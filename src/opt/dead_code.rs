@@ -23,16 +23,24 @@ pub(super) const PASS: Pass = Pass {
 
 /// Branches and loops all stay.
 pub(super) fn erase_values(function: &mut Function, permit: Permit) -> bool {
+    if function.graph.is_all_needed() {
+        return false;
+    }
     let mut needs = Needs::new(function, |_| true);
     needs.propagate(function.graph, |_| {});
     let unread = |&value: &Value| matches!(function.graph.op(value), Op::Store | Op::Lifetime);
-    if needs.unneeded().any(|value| unread(&value)) && !permit(UNREAD_VARIABLE) {
+    let keeps_writes = needs.unneeded().any(|value| unread(&value)) && !permit(UNREAD_VARIABLE);
+    if keeps_writes {
         needs.unneeded().filter(unread).collect::<Vec<_>>().into_iter().for_each(|write| needs.add(write));
         needs.propagate(function.graph, |_| {});
     }
-    let may_erase = needs.unneeded().next().is_some() && permit(DEAD_CODE);
+    let has_dead_code = needs.unneeded().next().is_some();
+    let may_erase = has_dead_code && permit(DEAD_CODE);
     if may_erase {
         needs.unneeded().for_each(|value| function.graph.erase(value, State::Erased));
+    }
+    if !keeps_writes && may_erase == has_dead_code {
+        function.graph.note_all_needed();
     }
     may_erase
 }
@@ -65,6 +73,7 @@ impl Needs {
                 }
             }
         }
+        needs.candidates.reserve(graph.value_count());
         for value in code() {
             let is_candidate = match graph.op(value) {
                 Op::Jump | Op::Branch | Op::Switch => !is_root(value),

@@ -168,6 +168,11 @@ pub(crate) trait Host: Aggregates {
         Op::Opaque
     }
 
+    /// Whether an opaque instruction reads a row of a constant buffer.
+    fn fetches_constants(&self, _graph: &Graph, _instruction: Value) -> bool {
+        false
+    }
+
     /// Whether the result holds only for the lanes that run its block, although its effect does not say so.
     fn relies_on_active_lanes(&self, _graph: &Graph, _instruction: Value) -> bool {
         false

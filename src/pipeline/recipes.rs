@@ -36,7 +36,7 @@ const OPTIMISE_SPIRV: &[Phase] = &[
             "eliminate-dead-branches",
             "inout-arguments",
             "ssa-rewrite",
-            "redundancy-elimination",
+            "gvn-in-callees",
             "merge-blocks",
             "inline-entry-points-exhaustive",
             "fix-storage-class",

@@ -95,6 +95,10 @@ impl<I: Ir> host::Host for Host<'_, I> {
         like.unwrap_or(Op::Opaque)
     }
 
+    fn fetches_constants(&self, graph: &Graph, instruction: Value) -> bool {
+        self.dx_op(graph, instruction) == Some(DxOp::CBufferLoadLegacy)
+    }
+
     fn relies_on_active_lanes(&self, graph: &Graph, instruction: Value) -> bool {
         self.relies_on_uniform_index(graph, instruction)
     }

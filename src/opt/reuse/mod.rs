@@ -7,9 +7,9 @@ mod expression;
 mod loads;
 mod writes;
 
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::expression::Expression;
 use self::loads::Contents;
@@ -17,14 +17,20 @@ use self::writes::Writes;
 use super::regions::{Regions, Touch};
 use super::{Function, Pass, Permit, conditions, cost, repeat};
 use crate::analysis::Flow;
-use crate::graph::{Flags, Value};
+use crate::analysis::place::Layout;
+use crate::graph::{Flags, Graph, Value};
 
 pub(crate) const PASS: Pass = Pass {
     name: "gvn",
     summary: "Computes each value once, and reuses loads whose memory has not changed",
-    // A phi sees the values on its back edges before they are numbered, so merging those can make more phis equal.
     run: |function, context| {
-        repeat(|| walk(function, Extent::Everything, &mut |name| context.take_turn(name))) | conditions::run(function)
+        let mut changed = false;
+        repeat(|| {
+            let outcome = walk(function, Extent::Everything, &mut |name| context.take_turn(name));
+            changed |= outcome.has_changed;
+            outcome.may_find_more
+        });
+        conditions::run(function) || changed
     },
     edits_blocks: false,
 };
@@ -36,28 +42,38 @@ enum Extent {
 }
 
 pub(super) fn loads_in_blocks(function: &mut Function, permit: Permit) -> bool {
-    walk(function, Extent::LoadsInBlocks, permit)
+    walk(function, Extent::LoadsInBlocks, permit).has_changed
 }
 
-fn walk(function: &mut Function, extent: Extent, permit: Permit) -> bool {
+#[derive(Default)]
+struct Outcome {
+    has_changed: bool,
+    /// A loop's phis are seen before the values on their back edges, and the writes where paths meet before any goes.
+    may_find_more: bool,
+}
+
+fn walk(function: &mut Function, extent: Extent, permit: Permit) -> Outcome {
     let flow = function.graph.flow();
     let mut regions = Regions::default();
     let code = flow.dominators.preorder().iter().flat_map(|&block| function.graph.code(block));
     let touches: Vec<(Value, Touch)> =
         code.filter_map(|value| Some((value, regions.touch(function, value)?))).collect();
     if extent == Extent::LoadsInBlocks && touches.iter().all(|(_, touch)| matches!(touch, Touch::Other(_))) {
-        return false;
+        return Outcome::default();
     }
     let mut writes = Writes::new(function.graph, &flow, &touches);
     let (mut contents, mut numbering) =
         (Contents::new(extent), Numbering { flow: &flow, latest: FxHashMap::default() });
-    let (mut touches, mut code, mut changed) = (touches.into_iter().peekable(), Vec::new(), false);
+    numbering.latest.reserve(if extent == Extent::Everything { function.graph.value_count() / 2 } else { 0 });
+    let (mut touches, mut code, mut outcome) = (touches.into_iter().peekable(), Vec::new(), Outcome::default());
+    let mut closes_loop = vec![false; function.graph.value_count()];
+    back_edge_inputs(function.graph, &flow).for_each(|input| closes_loop[input.index()] = true);
     for &block in flow.dominators.preorder() {
         writes.enter(block);
         code.extend(function.graph.code(block));
         for instruction in code.drain(..) {
             let touch = touches.next_if(|&(next, _)| next == instruction).map(|(_, touch)| touch);
-            changed |= match touch {
+            let is_gone = match touch {
                 Some(Touch::Load(region)) => contents.load(function, &mut writes, instruction, region, permit),
                 Some(Touch::Store(region)) => contents.store(function, &mut writes, instruction, region, permit),
                 _ => {
@@ -66,16 +82,27 @@ fn walk(function: &mut Function, extent: Extent, permit: Permit) -> bool {
                         && numbering.visit(function, instruction, writes.version_read_by(touch))
                 }
             };
+            outcome.has_changed |= is_gone;
+            outcome.may_find_more |=
+                is_gone && (closes_loop[instruction.index()] || matches!(touch, Some(Touch::Store(_))));
         }
     }
-    changed
+    outcome
+}
+
+fn back_edge_inputs(graph: &Graph, flow: &Flow) -> impl Iterator<Item = Value> {
+    flow.dominators.preorder().iter().flat_map(move |&header| {
+        let inputs = graph.phis(header).flat_map(|phi| graph.incoming(phi));
+        inputs.filter(move |&(_, from)| flow.dominators.dominates(header, from)).map(|(input, _)| input)
+    })
 }
 
 struct Numbering<'a> {
     flow: &'a Flow,
     /// The latest instruction that computes each expression. Blocks come in the dominator tree's preorder, so one that
-    /// does not dominate the current block dominates no later block either.
-    latest: FxHashMap<Expression, Value>,
+    /// does not dominate the current block dominates no later block either. Holding hashes, and with each value the
+    /// version of the memory that it read, keeps the table of a large function in the cache.
+    latest: FxHashMap<u64, (Value, u32)>,
 }
 
 impl Numbering<'_> {
@@ -85,30 +112,23 @@ impl Numbering<'_> {
             return true;
         }
         let Some(expression) = Expression::of(function, instruction, version) else { return false };
-        let graph = &mut *function.graph;
-        let dominates = |earlier| {
-            graph
-                .block(earlier)
-                .zip(graph.block(instruction))
-                .is_some_and(|(a, b)| self.flow.dominators.dominates(a, b))
-        };
-        match self.latest.entry(expression) {
-            Entry::Occupied(earlier)
-                if dominates(*earlier.get()) && cost::is_worth_keeping(graph, *earlier.get(), instruction) =>
-            {
-                // The survivor promises only what both did, and is precise if either was.
-                let (survivor, flags) = (*earlier.get(), graph.shape(*earlier.get()).flags);
-                let lost = (flags - graph.shape(instruction).flags) & (Flags::POISON | Flags::FAST);
-                if !lost.is_empty() {
-                    graph.set_flags(survivor, flags - lost);
-                }
-                graph.replace(instruction, survivor);
-                true
-            }
-            entry => {
-                entry.insert_entry(instruction);
-                false
-            }
+        let latest = self.latest.entry(FxBuildHasher.hash_one(&expression)).or_insert((instruction, version));
+        let ((survivor, read), graph) = (*latest, &*function.graph);
+        let is_repeat = survivor != instruction
+            && self.flow.dominators.dominates(graph.block_of(survivor), graph.block_of(instruction))
+            && Expression::of(function, survivor, read) == Some(expression)
+            && cost::is_worth_keeping(function, self.flow, survivor, instruction);
+        if !is_repeat {
+            *latest = (instruction, version);
+            return false;
         }
+        // The survivor promises only what both did, and is precise if either was.
+        let (flags, graph) = (graph.shape(survivor).flags, &mut *function.graph);
+        let lost = (flags - graph.shape(instruction).flags) & (Flags::POISON | Flags::FAST);
+        if !lost.is_empty() {
+            graph.set_flags(survivor, flags - lost);
+        }
+        graph.replace(instruction, survivor);
+        true
     }
 }

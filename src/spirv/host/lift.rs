@@ -26,6 +26,7 @@ impl SpirvHost<'_> {
     pub(super) fn lift(&mut self) -> Graph {
         let flow = &self.values.flow.clone();
         let (mut graph, mut forward) = (Graph::new(flow.blocks().len()), Vec::new());
+        graph.reserve(flow.blocks().iter().map(|&block| self.module.children(block).count()).sum());
         let unreachable = (0..flow.blocks().len() as BlockIndex).filter(|&block| !flow.dominators.is_reachable(block));
         for block in flow.dominators.reverse_postorder().iter().copied().chain(unreachable) {
             let mut next = self.module.children(flow.block(block)).next();

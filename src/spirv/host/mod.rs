@@ -28,7 +28,7 @@ use super::prelude::*;
 use crate::graph::Graph;
 use crate::opt::{self, Context};
 
-/// The editable functions of a module, lifted. It serves any number of passes, until the module changes.
+/// Editable functions of a module, lifted. It serves any number of passes, until the module changes.
 #[derive(Clone)]
 pub(super) struct Batch {
     common: Common,
@@ -51,8 +51,8 @@ struct SpirvHost<'a> {
 }
 
 impl Batch {
-    pub(super) fn lift(module: &mut Module, options: &opt::Options) -> Self {
-        let (mut common, functions) = (Common::new(module, options), module.editable_functions());
+    pub(super) fn lift(module: &mut Module, functions: Vec<Id>, options: &opt::Options) -> Self {
+        let mut common = Common::new(module, options);
         let lift = |function| {
             let mut values = Values::new(module, function);
             let graph = SpirvHost { module, common: &mut common, values: &mut values }.lift();

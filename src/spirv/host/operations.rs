@@ -1,5 +1,9 @@
 //! The instructions that are one operation of the graph. The table serves both ways.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use self::Layout::{Field, FromZero, Mirrored, Outcomes, Plain, WithOnes};
 use self::Numbers::{Bool, Float, Int};
 use self::Signs::{Free, Same, Signed, Unsigned};
@@ -7,7 +11,7 @@ use crate::graph::Op as GraphOp;
 use crate::graph::Type;
 use crate::spirv::prelude::*;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Name {
     Core(Op),
     Glsl(u32),
@@ -148,7 +152,12 @@ operations! {
 
 impl Operation {
     pub(super) fn named(name: Name) -> impl Iterator<Item = &'static Self> {
-        OPERATIONS.iter().filter(move |row| row.name == name)
+        static BY_NAME: LazyLock<FxHashMap<Name, Vec<&Operation>>> = LazyLock::new(|| {
+            let mut rows = FxHashMap::<_, Vec<_>>::default();
+            OPERATIONS.iter().for_each(|row| rows.entry(row.name).or_default().push(row));
+            rows
+        });
+        BY_NAME.get(&name).map_or(&[][..], Vec::as_slice).iter().copied()
     }
 
     pub(super) fn doing(op: GraphOp, operand: Type) -> impl Iterator<Item = &'static Self> {

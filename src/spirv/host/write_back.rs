@@ -20,9 +20,9 @@ impl SpirvHost<'_> {
                 let next = self.original(next).unwrap_or_else(|| self.module.first_open(flow.block(block)));
                 match self.original(value) {
                     Some(inst) => {
- self.hoist(inst, next);
- hoisted.push(inst);
- }
+                        self.hoist(inst, next);
+                        hoisted.push(inst);
+                    }
                     None => self.insert(graph, value, next),
                 }
                 phis.extend((graph.op(value) == GraphOp::Phi).then_some(value));

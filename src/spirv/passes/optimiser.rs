@@ -88,8 +88,13 @@ impl Optimiser {
         let is_in_pipeline = shared.options.strong;
         match *part {
             Part::Shared(pass) => {
-                let batch = self.batch.get_or_insert_with(|| Batch::lift(&mut self.module, shared.options));
-                Ok(batch.run(&mut self.module, pass, shared))
+                let module = &mut self.module;
+                let batch =
+                    self.batch.get_or_insert_with(|| Batch::lift(module, module.editable_functions(), shared.options));
+                Ok(batch.run(module, pass, shared))
+            }
+            Part::SharedInCallees(pass) => {
+                self.edit(argument, is_in_pipeline, |module, _| Ok(run_in_callees(module, pass, shared)))
             }
             Part::Promotion => self.edit(argument, is_in_pipeline, |module, _| Ok(promote(module, shared))),
             Part::Module(edit) => self.edit(argument, is_in_pipeline, edit),
@@ -122,6 +127,19 @@ impl Optimiser {
         batch.take_if(|_| changed || module.edited);
         module.edited |= was_edited;
         Ok(changed)
+    }
+}
+
+fn run_in_callees(module: &mut Module, pass: &opt::Pass, shared: &mut opt::Context) -> bool {
+    let mut callees = module.editable_functions();
+    callees.retain(|&function| {
+        module.users(function).filter(|&user| module.op(user) == Op::FunctionCall).nth(1).is_some()
+    });
+    !callees.is_empty() && {
+        let mut batch = Batch::lift(module, callees, shared.options);
+        let changed = batch.run(module, pass, shared);
+        batch.write_back(module);
+        changed
     }
 }
 

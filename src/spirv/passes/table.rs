@@ -1,6 +1,6 @@
 //! The passes on SPIR-V, under the names of spirv-opt's flags.
 
-use self::Part::{AfterChange, Functions, Module, Promotion, Shared};
+use self::Part::{AfterChange, Functions, Module, Promotion, Shared, SharedInCallees};
 use super::*;
 use crate::opt;
 use crate::spirv::prelude::{Error, Id};
@@ -17,6 +17,8 @@ struct Pass {
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     Shared(&'static opt::Pass),
+    /// Only on the functions that have several calls.
+    SharedInCallees(&'static opt::Pass),
     /// The shared pass that promotes variables, on a graph that holds only those.
     Promotion,
     Module(fn(&mut spirv::Module, &mut Context) -> Result<bool, Error>),
@@ -163,6 +165,7 @@ static PASSES: &[Pass] = &[
         parts: &[Module(|module, _| Ok(host::remove_renamings(module))), Shared(&opt::combine::PASS)],
     },
     Pass { name: "adce", summary: "", parts: &[Shared(&opt::dead_branches::PASS)] },
+    Pass { name: "gvn-in-callees", summary: "", parts: &[SharedInCallees(&opt::reuse::PASS)] },
     Pass { name: "inout-arguments", summary: "", parts: &[Functions(inout_arguments::pass_in_place)] },
     Pass { name: "prepare-legalisation", summary: "", parts: &[Module(|module, _| Ok(legalise::prepare(module)))] },
     Pass { name: "constant-offsets", summary: "", parts: &[Functions(legalise::make_offsets_constant)] },

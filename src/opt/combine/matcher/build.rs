@@ -1,6 +1,6 @@
 //! Plans one instruction: folds or simplifies it, finds it in the function, or spells it in a form that the target holds.
 
-use super::index::{INDEX, Table};
+use super::index::{self, Table};
 use super::program::{Kind, Occasion};
 use super::{Entry, Matcher};
 use crate::analysis::Effect;
@@ -37,7 +37,7 @@ impl Matcher<'_> {
 
         self.has_read_uses = true;
         let draft = self.plan_draft(shape, operands);
-        let (index, tables) = (self.plan.len() - 1, &INDEX[op as usize]);
+        let (index, tables) = (self.plan.len() - 1, index::tables(op));
         let operand_type = self.ty(operands[usize::from(matches!(op, Op::Select | Op::Fcmp))]);
         // The root's own rule counts as one.
         let may_rewrite = self.forced || self.inner_rules.len() as u64 + 1 < self.rewrites_left;

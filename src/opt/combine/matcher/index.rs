@@ -1,13 +1,17 @@
 //! Finds the few rules that may match, from the operations of a root and of its first operands.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use super::program::{KEYED, Kind, Occasion, Operand, RULES, Rule, Traits};
 use crate::analysis::facts::mask;
 use crate::graph::{Op, Shape};
 
-/// Indexed by the root's operation.
-pub(super) static INDEX: LazyLock<Vec<Tables>> = LazyLock::new(index);
+/// For a root with this operation. A small shader needs few of them, and building all would be a twentieth of its time.
+#[inline]
+pub(super) fn tables(root: Op) -> &'static Tables {
+    static INDEX: [OnceLock<Tables>; Op::COUNT] = [const { OnceLock::new() }; Op::COUNT];
+    INDEX[root as usize].get_or_init(|| index(root))
+}
 
 #[derive(Default)]
 pub(super) struct Tables {
@@ -57,10 +61,10 @@ pub(super) struct Chunk {
     taking: [[u64; KEYED]; Class::COUNT],
 }
 
-fn index() -> Vec<Tables> {
-    let mut index: Vec<Tables> = std::iter::repeat_with(Tables::default).take(Op::COUNT).collect();
-    for rule in RULES {
-        let Tables { rewrites, expansions, views } = &mut index[rule.root as usize];
+fn index(root: Op) -> Tables {
+    let mut tables = Tables::default();
+    for rule in RULES.iter().filter(|rule| rule.root == root) {
+        let Tables { rewrites, expansions, views } = &mut tables;
         let table = match rule.kind {
             Kind::Rewrite => rewrites,
             Kind::Expansion => expansions,
@@ -75,7 +79,7 @@ fn index() -> Vec<Tables> {
         }
         table.0.last_mut().expect("one was just added").add(rule);
     }
-    index
+    tables
 }
 
 impl Chunk {

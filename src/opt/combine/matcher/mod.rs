@@ -15,7 +15,6 @@ pub(super) use build::SEARCHED_USES;
 pub(super) use program::{Kind, RULES, Rule};
 pub(super) use rewrite::{Planned, Rewrite, Term};
 
-use self::index::INDEX;
 use self::program::Occasion;
 use super::knowledge::Knowledge;
 use crate::analysis::Dominators;
@@ -116,8 +115,8 @@ impl<'a> Matcher<'a> {
     }
 
     fn match_root(&mut self, occasion: Occasion) -> Option<(&'static Rule, Value)> {
-        let (root, index) = (self.root, &**INDEX);
-        let own = &index[self.graph.op(root) as usize];
+        let root = self.root;
+        let own = index::tables(self.graph.op(root));
         if own.views.is_empty() && !own.rewrites.has_any(occasion) {
             return None;
         }
@@ -128,7 +127,7 @@ impl<'a> Matcher<'a> {
         // Plain arithmetic is only seen below the root, whose own rules chose its form.
         let views = own.views.iter().filter(|(op, _)| !matches!(op, Op::Add | Op::Or | Op::Mul | Op::Udiv | Op::Sext));
         for (op, showing) in views {
-            let rewrites = &index[*op as usize].rewrites;
+            let rewrites = &index::tables(*op).rewrites;
             if rewrites.has_any(occasion)
                 && let Some((_, node)) = self.first_match(showing, Occasion::all(), root, &key)
                 && let Some(found) = self.first_match(rewrites, occasion, root, &self.key(node)?)

@@ -3,7 +3,7 @@
 //! Only what most attempts fail on is inlined: it is called from thousands of places.
 
 use super::Matcher;
-use super::index::{Class, INDEX, Table};
+use super::index::{Class, Table, tables};
 use super::program::{KEYED, Kind, Occasion, Rule, Traits};
 use crate::analysis::facts::mask;
 use crate::graph::{Flags, Op, Shape, Type, Value};
@@ -111,7 +111,7 @@ impl Matcher<'_> {
         if let Some(&(.., known)) = self.views.iter().find(|known| (known.0, known.1) == (value, op)) {
             return known;
         }
-        let (_, table) = INDEX[self.graph.op(value) as usize].views.iter().find(|(shown, _)| *shown == op)?;
+        let (_, table) = tables(self.graph.op(value)).views.iter().find(|(shown, _)| *shown == op)?;
         let node = self.first_match(table, Occasion::all(), value, &self.key(value)?).map(|(_, node)| node);
         self.views.push((value, op, node));
         node
