@@ -25,12 +25,14 @@ const PATIENCE: Duration = Duration::from_secs(300);
 /// A pass and its options.
 type Pass<'a> = (&'static str, &'a str);
 
-const EVERY_PASS: [Pass; 10] = [
+const EVERY_PASS: [Pass; 12] = [
     ("instcombine", ""),
     ("lower-overflow", ""),
     ("gvn", ""),
     ("dce", ""),
+    ("dse", ""),
     ("adce", ""),
+    ("if-conversion", ""),
     ("sccp", ""),
     ("mem2reg", ""),
     ("simplifycfg", ""),

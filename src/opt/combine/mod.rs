@@ -20,7 +20,10 @@ pub(crate) const PASS: Pass = Pass {
 /// Rewrites until nothing more applies.
 pub(crate) fn run(function: &mut Function, context: &mut Context) -> bool {
     let mut changed = forward_in_blocks(function, context) | rewrite(function, context);
-    if context.options.rewrite_limit.is_none() && function.host.narrow_wide_checks(function.graph) {
+    if context.options.allows(steps::WIDE_CHECKS, context.statistics)
+        && function.host.narrow_wide_checks(function.graph)
+    {
+        context.statistics.count(steps::WIDE_CHECKS);
         rewrite(function, context);
         changed = true;
     }

@@ -32,6 +32,7 @@ steps! {
     UNUSED_OVERFLOW "unused-overflow" "uses plain arithmetic where the second result of a pair is not read",
     PAIR_TAKES_OVER "pair-takes-over" "lets a pair stand for the plain arithmetic on the same operands",
     LOWER_OVERFLOW "lower-overflow" "spells out a pair that the target cannot hold",
+    WIDE_CHECKS "wide-checks" "narrows the overflow checks of a function that widen past 64 bits",
     FORWARD_MEMORY "forward-memory" "replaces a load with what the block last stored or loaded there",
     NEEDLESS_STORE "needless-store" "erases a store that changes nothing, or is overwritten unread",
     ADDRESS "address" "folds or merges address computations",
