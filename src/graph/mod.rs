@@ -116,6 +116,7 @@ pub(crate) struct Graph {
     constants: FxHashMap<(Type, u64), Value>,
     composites: FxHashMap<(Shape, Vec<Value>), Value>,
     flow: OnceCell<Rc<Flow>>,
+    has_accesses: bool,
     revision: u64,
     /// The revision in which every instruction was last found to be needed.
     all_needed_in: Option<u64>,
@@ -127,7 +128,17 @@ impl Graph {
         let (nodes, slots, constants, composites, flow, successors, is_erased, is_pinned) = Default::default();
         let [first, first_open, last] = [Value::NONE; 3];
         let blocks = vec![Block { first, first_open, last, successors, is_erased, is_pinned }; block_count];
-        Self { nodes, slots, blocks, constants, composites, flow, revision: 0, all_needed_in: None }
+        Self {
+            nodes,
+            slots,
+            blocks,
+            constants,
+            composites,
+            flow,
+            has_accesses: false,
+            revision: 0,
+            all_needed_in: None,
+        }
     }
 
     /// Makes room for about this many instructions.
@@ -157,6 +168,7 @@ impl Graph {
     /// Adds an instruction to the end of a block. Each operand must then be given to `connect`.
     pub(crate) fn append(&mut self, block: BlockIndex, shape: Shape, operand_count: usize) -> Value {
         let value = self.allocate(shape, operand_count);
+        self.has_accesses |= matches!(shape.op, Op::Load | Op::Store);
         self.link_last(value, block);
         value
     }
@@ -206,6 +218,11 @@ impl Graph {
     /// Zero after lifting. It rises with each edit but those that only record a proved promise.
     pub(crate) fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// Whether a load or a store was lifted. No pass makes one.
+    pub(crate) fn has_accesses(&self) -> bool {
+        self.has_accesses
     }
 
     /// Whether no edit has been made since the search for dead code ended.

@@ -27,7 +27,7 @@ pub(super) fn erase_values(function: &mut Function, permit: Permit) -> bool {
         return false;
     }
     let mut needs = Needs::new(function, |_| true);
-    needs.propagate(function.graph, |_| {});
+    needs.sweep(function.graph);
     let unread = |&value: &Value| matches!(function.graph.op(value), Op::Store | Op::Lifetime);
     let keeps_writes = needs.unneeded().any(|value| unread(&value)) && !permit(UNREAD_VARIABLE);
     if keeps_writes {
@@ -95,12 +95,31 @@ impl Needs {
     pub(super) fn propagate(&mut self, graph: &Graph, mut found: impl FnMut(Value)) {
         while let Some(value) = self.pending.pop() {
             found(value);
-            graph.operands(value).for_each(|operand| self.add(operand));
-            if graph.op(value) == Op::Load
-                && let Some(writes) = self.sources.get(&value).and_then(|variable| self.writes.remove(variable))
-            {
-                writes.into_iter().for_each(|write| self.add(write));
+            self.follow(graph, value, Self::add);
+        }
+    }
+
+    /// Like `propagate` at the start, but reads the graph in order, which the cache rewards. Only an operand that comes
+    /// after its user has to wait in the list.
+    fn sweep(&mut self, graph: &Graph) {
+        self.pending.clear();
+        for value in graph.values().rev() {
+            if self.is_needed[value.index()] {
+                self.follow(graph, value, |needs, operand| {
+                    if operand < value { needs.is_needed[operand.index()] = true } else { needs.add(operand) }
+                });
             }
+        }
+        self.propagate(graph, |_| {});
+    }
+
+    #[inline]
+    fn follow(&mut self, graph: &Graph, value: Value, need: impl Fn(&mut Self, Value)) {
+        graph.operands(value).for_each(|operand| need(self, operand));
+        if graph.op(value) == Op::Load
+            && let Some(writes) = self.sources.get(&value).and_then(|variable| self.writes.remove(variable))
+        {
+            writes.into_iter().for_each(|write| need(self, write));
         }
     }
 

@@ -18,6 +18,9 @@ pub(crate) const PASS: Pass = Pass {
 };
 
 pub(super) fn run(function: &mut Function, permit: Permit) -> bool {
+    if !function.graph.has_accesses() {
+        return false;
+    }
     let (graph, mut regions, mut dead) = (&*function.graph, Regions::default(), Vec::new());
     for &block in graph.flow().dominators.preorder() {
         let mut overwritten: VecDeque<(Region, Place)> = VecDeque::new();

@@ -1,5 +1,9 @@
 //! The debug nodes of LLVM 3.7. One table drives their text, their records, and their making from LLVM 14's nodes.
 
+use std::sync::LazyLock;
+
+use smallvec::SmallVec;
+
 use super::MetadataId;
 
 #[derive(Clone)]
@@ -7,7 +11,7 @@ pub(crate) struct Node {
     pub(crate) class: &'static Class,
     pub(crate) distinct: bool,
     /// One for each field of the class. A reference is its id plus one, or zero for null.
-    pub(crate) values: Vec<u64>,
+    pub(crate) values: SmallVec<[u64; 4]>,
 }
 
 pub(crate) struct Class {
@@ -105,11 +109,22 @@ impl Node {
 
     /// In the order of 3.7's operands, which decides how nodes are numbered: a scope has its file first.
     pub(crate) fn references(&self) -> impl Iterator<Item = MetadataId> {
-        let leads = |field: &Field| field.name == "file" && !self.class.name.ends_with("Variable");
-        let references = self.fields().filter(|(field, _)| field.kind.is_reference());
-        let leading = references.clone().filter(move |(field, _)| leads(field));
-        leading.chain(references.filter(move |(field, _)| !leads(field))).filter_map(|(_, value)| reference(value))
+        static ORDERS: LazyLock<Vec<Vec<usize>>> = LazyLock::new(|| CLASSES.iter().map(reference_order).collect());
+        let class = CLASSES.element_offset(self.class).expect("every class is in the table");
+        ORDERS[class].iter().filter_map(|&index| reference(self.values[index]))
     }
+
+    /// For a location, its scope and the location that it was inlined at.
+    pub(crate) fn as_location(&self) -> Option<[Option<MetadataId>; 2]> {
+        (self.class.code == LOCATION.code).then(|| [self.values[2], self.values[3]].map(reference))
+    }
+}
+
+fn reference_order(class: &Class) -> Vec<usize> {
+    let leads = |index: usize| class.fields[index].name == "file" && !class.name.ends_with("Variable");
+    let mut order: Vec<usize> = (0..class.fields.len()).filter(|&it| class.fields[it].kind.is_reference()).collect();
+    order.sort_by_key(|&index| !leads(index));
+    order
 }
 
 const fn field(name: &'static str, position: usize, kind: Kind, source: Source) -> Field {

@@ -16,7 +16,7 @@ pub(super) fn check(function: &Function) -> Placed {
     for (block, from) in function.blocks.iter().zip(0..) {
         let mut has_only_phis = true;
         for (instruction, index) in block.instructions.iter().zip(0..) {
-            let is_phi = instruction.operation == Operation::Phi;
+            let is_phi = matches!(instruction.operation, Operation::Phi);
             has_only_phis &= is_phi;
             let is_last = index as usize + 1 == block.instructions.len();
             let fault = |cause| (Position { block: from, index }, cause);
@@ -39,7 +39,7 @@ pub(super) fn check(function: &Function) -> Placed {
     for (block, number) in function.blocks.iter().zip(0..) {
         for (instruction, index) in block.instructions.iter().zip(0..) {
             let at = Position { block: number, index };
-            let checked = if instruction.operation == Operation::Phi {
+            let checked = if matches!(instruction.operation, Operation::Phi) {
                 flow.phi(instruction, at)
             } else {
                 flow.uses(instruction, at)

@@ -59,6 +59,16 @@ struct Heights<'a> {
 impl Heights<'_> {
     fn measure(&mut self, root: MetadataId) -> Checked {
         let module = self.module;
+        // Most nodes are locations, and come after their operands.
+        let above = |height: u16, it: MetadataId| {
+            Some(height.max(if module[it].is_node() { self.known[it.index()]? + 1 } else { 0 }))
+        };
+        if self.known[root.index()].is_none()
+            && let Some(height) = module[root].references().try_fold(0, above)
+        {
+            self.known[root.index()] = Some(height);
+            return require(usize::from(height) <= MAX_CHAIN, TOO_DEEP);
+        }
         self.stack.push((root, false));
         while let Some((id, is_entered)) = self.stack.pop() {
             let nodes = || module[id].references().filter(|&operand| module[operand].is_node());
@@ -139,9 +149,11 @@ impl<'a> Chains<'a> {
 
     fn step(&mut self, chain: Chain, id: MetadataId) -> Checked<Option<MetadataId>> {
         let node = self.debug_node(id);
+        if let (Chain::Inlining, Some([scope, inlined_at])) = (chain, node.and_then(Node::as_location)) {
+            return self.follow(Chain::Scopes, scope).map(|()| inlined_at);
+        }
         let field = |name| node?.reference(name);
         match (chain, node.map_or("", |node| node.class.name)) {
-            (Chain::Inlining, "DILocation") => self.follow(Chain::Scopes, field("scope")).map(|()| field("inlinedAt")),
             (Chain::Inlining, _) => Err("its location, or one that it was inlined at, is another kind of node"),
             (Chain::Scopes, "DISubprogram") => Ok(None),
             (Chain::Scopes, "DILexicalBlock" | "DILexicalBlockFile") if field("scope").is_some() => Ok(field("scope")),

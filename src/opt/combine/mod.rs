@@ -49,7 +49,9 @@ fn rewrite(function: &mut Function, context: &mut Context) -> bool {
 fn forward_in_blocks(function: &mut Function, context: &mut Context) -> bool {
     let is_alone = !context.options.strong;
     let permit = &mut |name| context.take_turn(name);
-    is_alone && reuse::loads_in_blocks(function, permit) | dead_stores::run(function, permit)
+    is_alone
+        && function.graph.has_accesses()
+        && reuse::loads_in_blocks(function, permit) | dead_stores::run(function, permit)
 }
 
 /// The name and the text of everything that `Options::disabled_rules` may name.

@@ -65,7 +65,7 @@ impl Parser<'_> {
             let missing = || self.fault(start, format!("in LLVM 3.7, {} needs the field `{}`", class.name, field.name));
             values[index] = implied(class, field).ok_or_else(missing)?;
         }
-        let node = Node { class, distinct, values };
+        let node = Node { class, distinct, values: values.into() };
         // LLVM 14 wants these distinct.
         let is_definition = || node.fields().any(|(field, value)| field.name == "isDefinition" && value != 0);
         self.is_old |= !distinct && (class.name == "DICompileUnit" || class.name == "DISubprogram" && is_definition());
