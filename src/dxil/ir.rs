@@ -134,6 +134,11 @@ pub(crate) trait Ir: Sized {
     fn operands(&self, value: Self::Value, into: &mut impl Extend<Self::Value>);
     fn immediates(&self, instruction: Self::Value) -> Immediates;
 
+    /// About how many instructions a function has, if that takes no walk.
+    fn size_hint(&self, _function: Self::Value) -> usize {
+        0
+    }
+
     /// The entry comes first.
     fn blocks(&self, function: Self::Value) -> impl Iterator<Item = Self::Block>;
     /// All but the calls of `llvm.dbg.*`.

@@ -143,8 +143,8 @@ impl Graph {
 
     /// Makes room for about this many instructions.
     pub(crate) fn reserve(&mut self, count: usize) {
-        self.nodes.reserve(count + count / 4);
-        self.slots.reserve(count * 2);
+        self.nodes.reserve(count * 3 / 2);
+        self.slots.reserve(count * 3);
     }
 
     pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {

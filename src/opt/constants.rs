@@ -5,14 +5,15 @@ use smallvec::SmallVec;
 
 use super::fold::{self, Constant};
 use super::host::{Host, Semantics};
-use super::{Function, Pass};
+use super::{Function, Pass, repeat};
 use crate::analysis::{BlockIndex, Effect};
 use crate::graph::{Flags, Graph, Op, Use, Value};
 
 pub(crate) const PASS: Pass = Pass {
     name: "sccp",
     summary: "Finds the values that are constant on every path that can run",
-    run: |function, _| run(function),
+    // What uses a phi may be given up on while only undef has reached that.
+    run: |function, _| repeat(|| run(function)),
     edits_blocks: false,
 };
 

@@ -38,5 +38,6 @@ pub(super) fn is_worth_keeping(
     earlier: Value,
     repeated: Value,
 ) -> bool {
-    !(host.fetches_constants(graph, repeated) && flow.loops().leaves(graph.block_of(repeated), graph.block_of(earlier)))
+    let loop_of = |value| flow.loops().innermost(graph.block_of(value));
+    !host.fetches_constants(graph, repeated) || loop_of(earlier) == loop_of(repeated)
 }

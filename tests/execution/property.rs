@@ -79,7 +79,8 @@ fn check(module: &str, original: &Original, (pass, options): Pass) -> Result<Vec
         check_legal(module, &optimised, pass).map_err(fault("is no longer legal DXIL"))?;
     }
     let (before, after) = (output.report.instructions_before, output.report.instructions_after);
-    if after > before && pass != "instcombine" && !module.contains("with.overflow") {
+    // `if-conversion` leaves the branch that its selects replace.
+    if after > before && !matches!(pass, "instcombine" | "if-conversion") && !module.contains("with.overflow") {
         return Err(fault("grows")(format!("from {before} instructions to {after}")));
     }
     if pass != "O" && optimise(&output.bytes, pass, options).map_err(fault("fails"))?.report.changed() {
@@ -217,6 +218,7 @@ const UNREACHABLE: &[(&str, &str)] = &[
     ("carry-as-number", CARRY_AS_NUMBER),
     ("borrow-from-upper-word", CARRY_AS_NUMBER),
     ("borrow-added-to-upper-word", CARRY_AS_NUMBER),
+    ("wide-checks", "the random functions have no 128-bit integers; `overflow_table` executes it"),
     ("saturate-of-capped", MINIMUM_WITHOUT_NAN),
     ("reversed-clamp-as-saturate", MINIMUM_WITHOUT_NAN),
 ];

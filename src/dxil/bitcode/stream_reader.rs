@@ -83,6 +83,10 @@ impl<'a> Stream<'a> {
         self.bits.position / 8
     }
 
+    pub(super) fn bytes_left_in_block(&self) -> usize {
+        self.bits.room() / 8
+    }
+
     pub(super) fn magic(&mut self) -> Decoded<()> {
         if !self.bits.rest().starts_with(MAGIC) {
             return Err("it does not start with the mark of bitcode".into());

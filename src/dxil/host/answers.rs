@@ -104,9 +104,7 @@ impl<I: Ir> host::Host for Host<'_, I> {
     }
 
     fn takes_derivatives(&self, graph: &Graph, convergent: Value) -> bool {
-        let samples = || graph.operands(convergent).any(|operand| self.other_type(graph.ty(operand)).is_some());
         self.dx_op(graph, convergent).is_some_and(DxOp::takes_derivatives)
-            && !(self.setting.shader.resources_may_alias && samples())
     }
 
     fn may_erase(&self, graph: &Graph, instruction: Value) -> bool {

@@ -83,6 +83,7 @@ impl<I: Ir> Host<'_, I> {
         let blocks: Vec<I::Block> = ir.blocks(function).collect();
         let indices: HashMap<I::Block, BlockIndex, I::Hasher> = blocks.iter().copied().zip(0..).collect();
         let mut graph = Graph::new(blocks.len());
+        graph.reserve(ir.size_hint(function));
         for (index, &block) in (0..).zip(&blocks) {
             graph.add_edges(index, ir.named_blocks(ir.terminator(function, block)).map(|to| indices[&to]));
             if ir.is_address_taken(block) {

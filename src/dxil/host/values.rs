@@ -49,6 +49,7 @@ impl<I: Ir> Values<I> {
     pub(super) fn new(ir: &I, setting: &Setting<I>, function: I::Value) -> Self {
         let flushes =
             |key| ir.string_attribute(&function, key).is_some_and(|mode| !matches!(mode, b"ieee" | b"ieee,ieee"));
+        let size = ir.size_hint(function);
         Self {
             function,
             blocks: Vec::new(),
@@ -63,8 +64,8 @@ impl<I: Ir> Values<I> {
             types: FxHashMap::default(),
             numbered_types: IndexSet::default(),
             operations: IndexSet::default(),
-            lifted: HashMap::default(),
-            originals: Vec::new(),
+            lifted: HashMap::with_capacity_and_hasher(size + size / 8, I::Hasher::default()),
+            originals: Vec::with_capacity(size + size / 4),
         }
     }
 

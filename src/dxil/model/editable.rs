@@ -387,6 +387,10 @@ impl Ir for Editable<'_> {
         }
     }
 
+    fn size_hint(&self, function: Handle) -> usize {
+        if let Value::Function(index) = function.value { self.bodies[index as usize].positions.len() } else { 0 }
+    }
+
     fn blocks(&self, function: Handle) -> impl Iterator<Item = u32> {
         0..self.function(function.value).map_or(0, |function| function.blocks.len() as u32)
     }

@@ -16,7 +16,7 @@ pub(super) struct Expression {
     marks: u64,
     /// For a phi, and for what needs the same lanes to be active.
     block: Option<BlockIndex>,
-    /// Of the memory that it reads.
+    /// Of the memory that it reads. For a derivative, the number of side effects so far.
     version: u32,
 }
 

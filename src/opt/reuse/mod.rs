@@ -1,7 +1,7 @@
 //! An instruction that repeats a dominating one gives way to it, and so does a load whose value is known.
 //!
 //! Nothing moves, and nothing runs that did not before. A wave operation, or a read of what may change unseen, is never
-//! merged: equal operands do not make the results equal. Derivatives are merged within a block.
+//! merged: equal operands do not make the results equal. Derivatives are merged between two side effects of a block.
 
 mod expression;
 mod loads;
@@ -16,8 +16,8 @@ use self::loads::Contents;
 use self::writes::Writes;
 use super::regions::{Regions, Touch};
 use super::{Function, Pass, Permit, conditions, cost, repeat};
-use crate::analysis::Flow;
 use crate::analysis::place::Layout;
+use crate::analysis::{Effect, Flow};
 use crate::graph::{Flags, Graph, Value};
 
 pub(crate) const PASS: Pass = Pass {
@@ -27,10 +27,11 @@ pub(crate) const PASS: Pass = Pass {
         let mut changed = false;
         repeat(|| {
             let outcome = walk(function, Extent::Everything, &mut |name| context.take_turn(name));
-            changed |= outcome.has_changed;
-            outcome.may_find_more
+            let has_decided = conditions::run(function);
+            changed |= outcome.has_changed || has_decided;
+            outcome.may_find_more || has_decided
         });
-        conditions::run(function) || changed
+        changed
     },
     edits_blocks: false,
 };
@@ -66,6 +67,7 @@ fn walk(function: &mut Function, extent: Extent, permit: Permit) -> Outcome {
         (Contents::new(extent), Numbering { flow: &flow, latest: FxHashMap::default() });
     numbering.latest.reserve(if extent == Extent::Everything { function.graph.value_count() / 2 } else { 0 });
     let (mut touches, mut code, mut outcome) = (touches.into_iter().peekable(), Vec::new(), Outcome::default());
+    let mut side_effects = 0;
     let mut closes_loop = vec![false; function.graph.value_count()];
     back_edge_inputs(function.graph, &flow).for_each(|input| closes_loop[input.index()] = true);
     for &block in flow.dominators.preorder() {
@@ -78,8 +80,11 @@ fn walk(function: &mut Function, extent: Extent, permit: Permit) -> Outcome {
                 Some(Touch::Store(region)) => contents.store(function, &mut writes, instruction, region, permit),
                 _ => {
                     touch.into_iter().for_each(|touch| writes.add(touch, None));
-                    extent == Extent::Everything
-                        && numbering.visit(function, instruction, writes.version_read_by(touch))
+                    let shape = function.graph.shape(instruction);
+                    side_effects += u32::from(shape.effect == Effect::Writes);
+                    let version =
+                        if shape.effect == Effect::Convergent { side_effects } else { writes.version_read_by(touch) };
+                    extent == Extent::Everything && numbering.visit(function, instruction, version)
                 }
             };
             outcome.has_changed |= is_gone;

@@ -1,9 +1,9 @@
 //! Lifts just the local variables of a function, for their promotion. That is the first pass on a front end's output,
 //! which is several times as large as what the later ones see.
 
-use super::SpirvHost;
 use super::memory::WHOLE;
 use super::values::{Common, Values};
+use super::{SpirvHost, can_lift};
 use crate::analysis::{BlockIndex, Effect};
 use crate::graph::{Flags, Graph, Op as GraphOp, Shape, Type, Value};
 use crate::opt::{self, Context};
@@ -13,6 +13,9 @@ use crate::spirv::prelude::*;
 pub(in crate::spirv) fn promote(module: &mut Module, locals: &[(Id, Vec<Id>)], context: &mut Context) -> bool {
     let mut common = Common::new(module, context.options);
     locals.iter().fold(false, |any, (function, variables)| {
+        if !can_lift(module, *function) {
+            return any;
+        }
         let mut values = Values::new(module, *function);
         let mut host = SpirvHost { module, common: &mut common, values: &mut values };
         let mut graph = host.lift_locals(variables);

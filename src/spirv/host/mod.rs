@@ -51,7 +51,8 @@ struct SpirvHost<'a> {
 }
 
 impl Batch {
-    pub(super) fn lift(module: &mut Module, functions: Vec<Id>, options: &opt::Options) -> Self {
+    pub(super) fn lift(module: &mut Module, mut functions: Vec<Id>, options: &opt::Options) -> Self {
+        functions.retain(|&function| can_lift(module, function));
         let mut common = Common::new(module, options);
         let lift = |function| {
             let mut values = Values::new(module, function);
@@ -99,4 +100,9 @@ pub(super) fn remove_renamings(module: &mut Module) -> bool {
             | signs::retype_counts(module, &environment, &flow)
             | signs::drop_casts(module, &environment, &flow)
     })
+}
+
+/// Edits of invalid control flow, which `--skip-validation` lets in, can leave a block without its end.
+fn can_lift(module: &Module, function: Id) -> bool {
+    module.blocks(function).all(|block| module.terminator(block) != Id::NONE)
 }

@@ -49,14 +49,10 @@ pub(super) fn drop_casts(module: &mut Module, environment: &Environment, flow: &
 /// same. So the count gets its operand's type, and a cast for the users that need one.
 pub(super) fn retype_counts(module: &mut Module, environment: &Environment, flow: &Flow) -> bool {
     let better_type = |inst| {
-        let is_count = module.op(inst) == Op::BitCount
-            || matches!(module.glsl_op(inst), Some(Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb));
-        let ty = module.ty(is_count.then(|| module.args(inst).next_back())??);
-        let casts_back = |user| module.op(user) == Op::Bitcast && module.ty(user) == ty && !module.is_decorated(user);
+        let ty = module.ty(is_count(module, inst).then(|| module.args(inst).next_back())??);
         let is_better = ty != module.ty(inst)
             && environment.lifted_type(module, ty) == environment.type_of(module, inst)
-            && module.is_used(inst)
-            && (module.input.is_portable || module.users(inst).all(casts_back));
+            && module.is_used(inst);
         (is_better && !module.is_decorated(inst)).then_some((inst, ty))
     };
     let counts: Vec<_> =
@@ -74,6 +70,11 @@ pub(super) fn retype_counts(module: &mut Module, environment: &Environment, flow
         }
     }
     !counts.is_empty()
+}
+
+fn is_count(module: &Module, inst: Id) -> bool {
+    module.op(inst) == Op::BitCount
+        || matches!(module.glsl_op(inst), Some(Glsl::FindILsb | Glsl::FindUMsb | Glsl::FindSMsb))
 }
 
 fn drop_cast(module: &mut Module, cast: Id) -> bool {
@@ -107,7 +108,7 @@ fn change_type(module: &mut Module, inst: Id, ty: Id) -> bool {
     let gives_type =
         operation(module, inst).map_or(is_choice && !module.is_decorated(inst), |it| it.signs == Signs::Free);
     let is_free = |(count, found)| count < MOST_USES && takes_either(module, found);
-    if !gives_type || !module.uses(inst).enumerate().all(is_free) {
+    if !gives_type || is_count(module, inst) || !module.uses(inst).enumerate().all(is_free) {
         return false;
     }
     for (position, arm) in (1..).zip(arms).filter(|_| is_choice) {

@@ -43,7 +43,8 @@ impl Speller<'_, '_> {
                 }
             }
             GraphOp::Select => {
-                let ty = self.result_type(value, true);
+                // One that stands for a phi keeps its type, as the users expect that.
+                let ty = self.result_type(value, graph.op(graph.origin(value)) != GraphOp::Phi);
                 let arms = [1, 2].map(|index| self.typed(graph.operand(value, index), ty));
                 self.select(value, ty, arms)
             }

@@ -8,6 +8,9 @@ use crate::dxil::model::{
     Attachments, Block, Instruction, Local, Metadata, MetadataId, Name, Type, Value, sort_attachments,
 };
 
+/// In the code of a function that has debug information, about this many come with each new location.
+const BYTES_PER_LOCATION: usize = 16;
+
 /// The results of a function's instructions are numbered after its parameters and constants.
 pub(super) struct Numbering {
     pub(super) parameters: usize,
@@ -89,6 +92,12 @@ impl Reader<'_> {
     }
 
     fn location(&mut self, values: [u64; 4]) -> MetadataId {
+        if self.tables.locations.len() == self.tables.locations.capacity() {
+            // Growing step by step would copy the largest tables of a debug module a dozen times.
+            let expected = self.stream.bytes_left_in_block() / BYTES_PER_LOCATION;
+            self.tables.locations.reserve(expected);
+            self.module.metadata.reserve(expected);
+        }
         *self.tables.locations.entry(values).or_insert_with(|| {
             self.module.add_metadata(Metadata::Debug(Node { class: LOCATION, distinct: false, values: values.into() }))
         })
