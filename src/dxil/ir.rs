@@ -252,6 +252,14 @@ pub(crate) struct Arrangement<I: Ir> {
     pub(crate) entries: Vec<Entry<I>>,
 }
 
+/// What a variable that has left memory holds from some point on.
+pub(crate) struct Assignment<I: Ir> {
+    pub(crate) variable: I::Value,
+    pub(crate) value: I::Value,
+    /// An instruction that is no phi, and that stays in place or is erased there.
+    pub(crate) before: I::Value,
+}
+
 /// The edits. A function may be invalid from the first of them until it is rearranged.
 pub(crate) trait Edit: Ir {
     fn make_type(&mut self, ty: NewType<Self>) -> Self::Type;
@@ -281,6 +289,9 @@ pub(crate) trait Edit: Ir {
     fn make_node(&mut self, value: Self::Value) -> Self::Node;
     /// Moves the name of `old`.
     fn take_name(&mut self, new: Self::Value, old: Self::Value);
+
+    /// Adds a debug value for each debug declaration of each variable.
+    fn describe(&mut self, function: Self::Value, assignments: &[Assignment<Self>]);
 
     /// Lists every block of the function, in order.
     fn rearrange(&mut self, function: Self::Value, blocks: Vec<Arrangement<Self>>);

@@ -1,6 +1,6 @@
 //! Edits, each of which leaves its mark for the host.
 
-use super::{Flags, Graph, NONE, Shape, Slot, State, Use, Value};
+use super::{Flags, Graph, NONE, Op, Shape, Slot, State, Type, Use, Value};
 use crate::analysis::BlockIndex;
 use crate::analysis::place::Before;
 
@@ -45,8 +45,15 @@ impl Graph {
     }
 
     /// A phi without inputs.
-    pub(crate) fn insert_phi(&mut self, block: BlockIndex, shape: Shape, origin: Value) -> Value {
-        self.insert(Before(self.blocks[block as usize].first_open), shape, &[], origin)
+    pub(crate) fn insert_phi(&mut self, block: BlockIndex, ty: Type, origin: Value) -> Value {
+        self.insert(Before(self.blocks[block as usize].first_open), Shape::new(Op::Phi, ty), &[], origin)
+    }
+
+    /// The same, for what the variable behind `load` holds at the start of a block.
+    pub(crate) fn insert_stand_in(&mut self, block: BlockIndex, load: Value) -> Value {
+        let phi = self.insert_phi(block, self.ty(load), load);
+        self.stand_ins.push((phi, self.address(load)));
+        phi
     }
 
     pub(crate) fn move_to(&mut self, value: Value, Before(next): Before<Value>) {

@@ -116,6 +116,8 @@ pub(crate) struct Graph {
     constants: FxHashMap<(Type, u64), Value>,
     composites: FxHashMap<(Shape, Vec<Value>), Value>,
     flow: OnceCell<Rc<Flow>>,
+    /// Each phi that stands for a variable, with that variable.
+    stand_ins: Vec<(Value, Value)>,
     has_accesses: bool,
     revision: u64,
     /// The revision in which every instruction was last found to be needed.
@@ -135,6 +137,7 @@ impl Graph {
             constants,
             composites,
             flow,
+            stand_ins: Vec::new(),
             has_accesses: false,
             revision: 0,
             all_needed_in: None,
@@ -218,6 +221,10 @@ impl Graph {
     /// Zero after lifting. It rises with each edit but those that only record a proved promise.
     pub(crate) fn revision(&self) -> u64 {
         self.revision
+    }
+
+    pub(crate) fn stand_ins(&self) -> &[(Value, Value)] {
+        &self.stand_ins
     }
 
     /// Whether a load or a store was lifted. No pass makes one.

@@ -4,7 +4,8 @@ use std::hash::BuildHasherDefault;
 
 use super::ir::{AddressHasher, Block, Function, Instruction, Metadata, Module, Type, Value};
 use crate::dxil::ir::{
-    Arrangement, Edit, Fate, Immediates, Ir, Linkage, NewConstant, NewInstruction, NewType, TypeKind, ValueKind,
+    Arrangement, Assignment, Edit, Fate, Immediates, Ir, Linkage, NewConstant, NewInstruction, NewType, TypeKind,
+    ValueKind,
 };
 use crate::dxil::opcode::{Flags, Opcode, Predicate};
 
@@ -283,6 +284,10 @@ impl Edit for Module {
 
     fn take_name(&mut self, new: Value, old: Value) {
         new.take_name(old);
+    }
+
+    fn describe(&mut self, _: Value, assignments: &[Assignment<Self>]) {
+        assignments.iter().for_each(|it| instruction(it.variable).describe(it.value, instruction(it.before)));
     }
 
     fn rearrange(&mut self, _: Value, blocks: Vec<Arrangement<Self>>) {

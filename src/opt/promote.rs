@@ -9,7 +9,7 @@ use super::host::Storage;
 use super::{Function, Pass, dead_code};
 use crate::analysis::place::Layout;
 use crate::analysis::{BlockIndex, Flow, Joins, Nearest};
-use crate::graph::{Flags, Graph, Op, Place, Shape, Value};
+use crate::graph::{Flags, Graph, Op, Place, Value};
 
 pub(crate) const PASS: Pass = Pass {
     name: "mem2reg",
@@ -155,12 +155,9 @@ impl Plan {
     /// Adds each load to `forwards` with its value, or with the store of it, whose operand may yet be replaced.
     fn make_phis(self, graph: &mut Graph, forwards: &mut Vec<(Value, Value)>) {
         let Some(&(origin, _)) = self.loads.first() else { return };
-        let (ty, undef) = (graph.ty(origin), graph.undef(graph.ty(origin)));
-        let made: FxHashMap<BlockIndex, Value> = self
-            .phis
-            .iter()
-            .map(|&(block, _)| (block, graph.insert_phi(block, Shape::new(Op::Phi, ty), origin)))
-            .collect();
+        let undef = graph.undef(graph.ty(origin));
+        let made: FxHashMap<BlockIndex, Value> =
+            self.phis.iter().map(|&(block, _)| (block, graph.insert_stand_in(block, origin))).collect();
         let value = |source| match source {
             Source::Store(store) => store,
             Source::Phi(block) => made[&block],

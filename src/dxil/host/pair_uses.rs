@@ -94,7 +94,7 @@ impl<I: Ir> Splitter<'_, '_, I> {
             let ty = self.host.member_type(self.graph.ty(whole), index).expect("a pair has two members");
             let (zero, op) = (self.graph.constant(ty, 0), self.graph.op(whole));
             match (op, self.graph.block(whole), self.graph.next(whole)) {
-                (Op::Phi, Some(block), _) => self.graph.insert_phi(block, Shape::new(op, ty), whole),
+                (Op::Phi, Some(block), _) => self.graph.insert_phi(block, ty, whole),
                 (Op::Select, ..) => self.graph.insert(
                     self.before(whole),
                     Shape::new(op, ty),

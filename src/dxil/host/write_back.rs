@@ -7,7 +7,7 @@ use super::spell::predicate;
 use super::values::{Values, written_flags};
 use super::{Setting, calls};
 use crate::analysis::BlockIndex;
-use crate::dxil::ir::{Arrangement, Edit, Entry, Fate, NewInstruction};
+use crate::dxil::ir::{Arrangement, Assignment, Edit, Entry, Fate, NewInstruction};
 use crate::dxil::opcode::Opcode;
 use crate::graph::{Flags, Graph, Op, Shape, State, Type, Value};
 
@@ -58,6 +58,8 @@ pub(super) fn run<I: Edit>(ir: &mut I, setting: &Setting<I>, mut graph: Graph, v
             writer.inherit(value, heir);
         }
     }
+    let assignments = writer.assignments();
+    writer.ir.describe(writer.values.function, &assignments);
     let blocks = flow.blocks().map(|block| writer.arrangement(block)).collect();
     writer.ir.rearrange(writer.values.function, blocks);
 }
@@ -185,6 +187,33 @@ impl<I: Edit> Writer<'_, I> {
             }
             self.copy_attachment(old, new, PRECISE);
         }
+    }
+
+    /// The former stores and the phis of each variable that has gone. Those of an array's elements do not count.
+    fn assignments(&mut self) -> Vec<Assignment<I>> {
+        let graph = self.graph;
+        let is_gone = |variable| graph.op(variable) == Op::Variable && graph.is_erased(variable);
+        let mut assignments = Vec::new();
+        for store in
+            graph.values().filter(|&it| graph.has_accesses() && graph.op(it) == Op::Store && graph.is_erased(it))
+        {
+            let before = self.value(store);
+            if let [value, variable] = self.ir.operand_list(before)[..]
+                && self.values.find(variable).is_some_and(is_gone)
+            {
+                assignments.push(Assignment { variable, value, before });
+            }
+        }
+        for &(phi, variable) in graph.stand_ins().iter().filter(|&&(_, variable)| is_gone(variable)) {
+            let heir = if let State::Replaced(heir) = graph.state(phi) { heir } else { phi };
+            let is_in_place = |&it: &Value| graph.op(it) != Op::Phi && graph.origin(it) == it && !graph.has_moved(it);
+            let next = std::iter::successors(Some(phi), |&it| graph.next(it)).find(is_in_place);
+            if let Some(next) = next.filter(|_| !graph.is_erased(heir)) {
+                let [variable, value, before] = [variable, heir, next].map(|it| self.value(it));
+                assignments.push(Assignment { variable, value, before });
+            }
+        }
+        assignments
     }
 
     fn copy_attachment(&mut self, from: I::Value, to: I::Value, name: &str) {

@@ -1,6 +1,6 @@
 //! A module as the host reads it. `edits` has the other half.
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::keywords::{ATTRIBUTES, LINKAGES};
 use super::wrappers::Wrappers;
@@ -52,6 +52,8 @@ pub(super) struct Body {
     pub(super) numbers: Vec<Vec<u32>>,
     /// The new instructions, whose numbers follow.
     pub(super) made: Vec<(Instruction, Local)>,
+    /// New debug calls, by the number of the instruction that they come before.
+    pub(super) debug_calls: FxHashMap<u32, Vec<Instruction>>,
 }
 
 impl Body {

@@ -10,7 +10,7 @@ use super::{
     Attribute, ConstantKind, Fields, Function, Instruction, Local, MetadataId, Module, Operation, Struct, Symbol, Tail,
     Type, TypeId, Value, WHOLE_FUNCTION, sort_attachments,
 };
-use crate::dxil::ir::{Arrangement, Edit, Immediates, Ir, NewConstant, NewInstruction, NewType};
+use crate::dxil::ir::{Arrangement, Assignment, Edit, Immediates, Ir, NewConstant, NewInstruction, NewType};
 use crate::dxil::opcode::{Flags, Opcode, Predicate};
 
 impl Editable<'_> {
@@ -219,6 +219,12 @@ impl Edit for Editable<'_> {
     fn take_name(&mut self, new: Handle, old: Handle) {
         let name = self.local_mut(old).map(|local| std::mem::take(&mut local.name));
         self.local_mut(new).zip(name).into_iter().for_each(|(local, name)| local.name = name);
+    }
+
+    fn describe(&mut self, function: Handle, assignments: &[Assignment<Self>]) {
+        if let (Value::Function(index), [_, ..]) = (function.value, assignments) {
+            self.add_debug_values(index, assignments);
+        }
     }
 
     fn rearrange(&mut self, function: Handle, blocks: Vec<Arrangement<Self>>) {

@@ -3,6 +3,7 @@
 //! It holds only what 3.7 can encode. Every index is valid; `verify` checks the rest.
 
 pub(crate) mod debug;
+mod describe;
 mod editable;
 mod edits;
 pub(crate) mod keywords;

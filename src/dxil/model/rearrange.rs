@@ -1,5 +1,7 @@
 //! Puts the instructions and blocks of a function in a new order, and numbers them again.
 
+use rustc_hash::FxHashMap;
+
 use super::editable::{Body, Editable};
 use super::wrappers::Wrappers;
 use super::{Block, ConstantKind, Instruction, Local, Module, Name, Operation, Value};
@@ -15,6 +17,7 @@ pub(super) struct Pool {
     /// For each old number: the new one, or else what debug calls are to name.
     successions: Vec<Succession>,
     block_numbers: Vec<u32>,
+    debug_calls: FxHashMap<u32, Vec<Instruction>>,
 }
 
 #[derive(Clone, Copy)]
@@ -25,7 +28,11 @@ enum Succession {
 }
 
 impl Pool {
-    pub(super) fn new(blocks: Vec<Block>, locals: Vec<Local>, Body { mut positions, made, .. }: Body) -> Self {
+    pub(super) fn new(
+        blocks: Vec<Block>,
+        locals: Vec<Local>,
+        Body { mut positions, made, debug_calls, .. }: Body,
+    ) -> Self {
         let mut locals: Vec<Option<Local>> = locals.into_iter().map(Some).collect();
         locals.resize(positions.len(), None);
         positions.extend((0..made.len() as u32).map(|index| Some((blocks.len() as u32, index))));
@@ -35,7 +42,7 @@ impl Pool {
         instructions.push(made);
         locals.extend(results);
         let successions = vec![Succession::None; positions.len()];
-        Self { names, instructions, positions, locals, successions, block_numbers: Vec::new() }
+        Self { names, instructions, positions, locals, successions, block_numbers: Vec::new(), debug_calls }
     }
 
     /// The operands still have their old numbers.
@@ -61,9 +68,10 @@ impl Pool {
                 if entry.is_in_place {
                     let start = std::mem::replace(&mut placed[home as usize], index + 1).min(index);
                     let debug_calls = old[start..index].iter_mut().filter_map(|it| it.take_if(|it| is_debug(it)));
-                    if start < index {
+                    let added = (!self.debug_calls.is_empty()).then(|| self.debug_calls.remove(&number)).flatten();
+                    if start < index || added.is_some() {
                         arrivals += code[arrivals..].iter().take_while(|it| it.operation == Operation::Phi).count();
-                        code.splice(arrivals..arrivals, debug_calls);
+                        code.splice(arrivals..arrivals, debug_calls.chain(added.into_iter().flatten()));
                     }
                 }
                 match (entry.fate, old[index].take()) {

@@ -24,6 +24,11 @@ impl Instruction {
         self
     }
 
+    /// Tells the debugger that this variable has `value` from `next` on, if a debug declaration names it.
+    pub(crate) fn describe(self, value: Value, next: Instruction) {
+        ffi!(shim::shadefold_describe(self.raw(), value.raw(), next.raw()));
+    }
+
     /// Remaining uses and debug values get undef, so a dead cycle may be erased in any order.
     pub(crate) fn erase(self) {
         if !self.ty().is_void() {

@@ -37,6 +37,7 @@ unsafe extern "C" {
     pub(super) fn shadefold_branch(to: Block) -> Value;
 
     pub(super) fn shadefold_place(instruction: Value, next: Value);
+    pub(super) fn shadefold_describe(variable: Value, value: Value, next: Value);
     pub(super) fn shadefold_append_block(to: Block, from: Block);
     pub(super) fn shadefold_remove_incoming(phi: Value, index: u32);
     pub(super) fn shadefold_set_incoming_block(phi: Value, index: u32, block: Block);

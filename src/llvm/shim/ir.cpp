@@ -2,8 +2,11 @@
 
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DIBuilder.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
@@ -221,6 +224,9 @@ void shadefold_place(LLVMValueRef handle, LLVMValueRef next) {
   auto *instruction = unwrap<Instruction>(handle);
   BasicBlock *block = unwrap<Instruction>(next)->getParent();
   auto position = unwrap<Instruction>(next)->getIterator();
+  // Debug calls may stand between the phis and `next`.
+  if (isa<PHINode>(instruction))
+    while (position != block->begin() && !isa<PHINode>(*std::prev(position))) --position;
   if (instruction->getParent()) return instruction->moveBefore(*block, position);
 #if LLVM_VERSION_MAJOR >= 22
   // Ahead of the debug records of `next`, which may come to name this value.
@@ -229,6 +235,24 @@ void shadefold_place(LLVMValueRef handle, LLVMValueRef next) {
 #else
   block->getInstList().insert(position, instruction);
 #endif
+}
+
+// Adds a debug value before `next` for each debug declaration of a variable that `value` fills.
+void shadefold_describe(LLVMValueRef handle, LLVMValueRef value, LLVMValueRef next) {
+  auto *variable = dyn_cast<AllocaInst>(unwrap(handle));
+  if (!variable || variable->getAllocatedType() != unwrap(value)->getType()) return;
+#if LLVM_VERSION_MAJOR >= 22
+  auto declarations = findDVRDeclares(variable);
+  auto position = unwrap<Instruction>(next)->getIterator();
+#else
+  auto declarations = FindDbgDeclareUses(variable);
+  auto *position = unwrap<Instruction>(next);
+#endif
+  for (auto *declaration : declarations) {
+    DIBuilder(*variable->getModule())
+        .insertDbgValueIntrinsic(unwrap(value), declaration->getVariable(), declaration->getExpression(),
+                                 declaration->getDebugLoc().get(), position);
+  }
 }
 
 // Appends the instructions of `from` to `to`, with the debug records between them.

@@ -29,6 +29,11 @@ impl SpirvHost<'_> {
             }
         }
         phis.into_iter().for_each(|phi| self.fill(graph, &flow, phi));
+        for &(phi, variable) in graph.stand_ins() {
+            if let Some((phi, variable)) = self.original(phi).zip(self.original(variable)) {
+                self.stand_for_variable(phi, variable);
+            }
+        }
         for value in graph.values() {
             match (self.original(value), graph.state(value), graph.op(value)) {
                 (Some(inst), State::Modified, _) => self.update(graph, value, inst),
@@ -69,9 +74,9 @@ impl SpirvHost<'_> {
         self.set_original(value, inst);
         decorations::write(self.module, &self.common.environment, inst, graph.shape(value));
         let origin = self.original(graph.origin(value)).unwrap_or(next);
-        let is_promoted = op == Op::Phi && self.module.op(origin) == Op::Load;
-        if is_promoted {
-            return self.stand_for_variable(inst, self.module.arg(origin, 0));
+        // The load that a phi was made for may be anywhere below it.
+        if (op, self.module.op(origin)) == (Op::Phi, Op::Load) {
+            return;
         }
         self.module.set_location(inst, self.module.location(origin));
         if graph.state(graph.origin(value)) == State::Replaced(value) {
