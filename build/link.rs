@@ -23,6 +23,8 @@ pub enum Error {
     Config { tool: PathBuf, cause: String },
     #[error("cannot list {SHIM}: {0}")]
     Shim(#[from] io::Error),
+    #[error("cannot write a linker script: {0}")]
+    Script(io::Error),
 }
 
 pub fn llvm() -> Result<(), Error> {
@@ -46,6 +48,20 @@ pub fn llvm() -> Result<(), Error> {
     for library in platform::toolchain().system_libraries.iter().filter(|_| !shared) {
         println!("cargo::rustc-link-lib=dylib={library}");
     }
+    if !shared && platform::toolchain().system_libraries.contains(&"stdc++") {
+        embed_cpp_library()?;
+    }
+    Ok(())
+}
+
+/// Loading the shared C++ library would be a tenth of the command's time on a real shader. A linker script under that
+/// library's name gives the command the static one, and leaves the crates that depend on this one alone.
+fn embed_cpp_library() -> Result<(), Error> {
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("static");
+    let written =
+        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join("libstdc++.so"), "INPUT(-l:libstdc++.a)"));
+    written.map_err(Error::Script)?;
+    println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     Ok(())
 }
 

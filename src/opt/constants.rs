@@ -13,7 +13,9 @@ pub(crate) const PASS: Pass = Pass {
     name: "sccp",
     summary: "Finds the values that are constant on every path that can run",
     // What uses a phi may be given up on while only undef has reached that.
-    run: |function, _| repeat(|| run(function)),
+    run: |function, context| {
+        (!context.options.strong || has_constant_input(function.graph)) && repeat(|| run(function))
+    },
     edits_blocks: false,
 };
 
@@ -38,6 +40,12 @@ impl Exits {
     fn include(self, target: BlockIndex) -> bool {
         self == Self::All || self == Self::Only(target)
     }
+}
+
+/// Without such a phi, the combiner of a pipeline finds all that this pass would.
+fn has_constant_input(graph: &Graph) -> bool {
+    let mut phis = (0..graph.block_count() as BlockIndex).flat_map(|block| graph.phis(block));
+    phis.any(|phi| graph.operands(phi).any(|input| graph.is_literal(input)))
 }
 
 fn run(function: &mut Function) -> bool {
@@ -148,6 +156,7 @@ impl Solver<'_> {
             Op::Select if let Some(bit) = self.bits(self.graph.operand(instruction, 0)) => {
                 self.known(self.graph.operand(instruction, if bit == 1 { 1 } else { 2 }))
             }
+            _ if self.graph.operands(instruction).any(|operand| self.constant(operand).is_none()) => Known::Varying,
             Op::Extract => self.member(instruction).map_or(Known::Varying, |member| self.known(member)),
             op if op == Op::Opaque || op.is_approximate() => {
                 self.folded(instruction).or_else(|| self.evaluated(instruction)).map_or(Known::Varying, Known::Constant)

@@ -23,7 +23,8 @@ pub(crate) use options::{Options, Statistics};
 use self::host::Host;
 use crate::graph::{Graph, Value};
 
-/// A pass on one function, which says whether it changed anything.
+/// A pass on one function, which says whether it changed anything. It leaves no work for itself, so a host need not run
+/// it again until another has changed the function.
 pub(crate) struct Pass {
     pub(crate) name: &'static str,
     pub(crate) summary: &'static str,

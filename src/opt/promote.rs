@@ -19,6 +19,9 @@ pub(crate) const PASS: Pass = Pass {
 };
 
 fn run(function: &mut Function) -> bool {
+    if !function.graph.has_accesses() {
+        return false;
+    }
     let (graph, flow) = (&*function.graph, function.graph.flow());
     let is_local = |&value: &Value| {
         graph.op(value) == Op::Variable

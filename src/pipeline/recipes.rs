@@ -25,7 +25,7 @@ const fn rounds(most_rounds: usize, passes: &'static [&'static str]) -> Phase {
 }
 
 const OPTIMISE_LLVM: &[Phase] =
-    &[rounds(8, &["instcombine", "gvn", "mem2reg", "sccp", "dce", "adce", "simplifycfg"]), rounds(1, &["sweep"])];
+    &[rounds(8, &["mem2reg", "gvn", "instcombine", "sccp", "dce", "adce", "simplifycfg"]), rounds(1, &["sweep"])];
 
 const OPTIMISE_SPIRV: &[Phase] = &[
     // Callees are made small before they are copied.

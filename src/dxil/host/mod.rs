@@ -75,7 +75,7 @@ struct Lifted<I: Ir> {
     graph: Graph,
     values: Values<I>,
     is_changed: bool,
-    /// The passes that have found nothing since the last change, and whether at their stronger level.
+    /// The passes that have run since another last changed it, and whether at their stronger level.
     idle: SmallVec<[(&'static str, bool); 8]>,
 }
 
@@ -140,10 +140,9 @@ impl<I: Edit> Optimiser<I> {
             let host = &mut Host { ir: &self.ir, setting, values: &mut function.values };
             let changed = (pass.run)(&mut opt::Function { graph: &mut function.graph, host }, context);
             if changed {
-                function.idle.clear()
-            } else {
-                function.idle.push(turn)
+                function.idle.clear();
             }
+            function.idle.push(turn);
             function.is_changed |= changed;
             any || changed
         })

@@ -39,7 +39,7 @@ pub(super) struct Batch {
 struct Lifted {
     graph: Graph,
     values: Values,
-    /// The passes that have found nothing since the last change.
+    /// The passes that have run since another last changed it.
     idle: SmallVec<[&'static str; 8]>,
 }
 
@@ -69,10 +69,9 @@ impl Batch {
             let (before, host) = (graph.revision(), &mut SpirvHost { module, common: &mut self.common, values });
             let changed = (pass.run)(&mut opt::Function { graph, host }, context) && graph.revision() != before;
             if changed {
-                idle.clear()
-            } else {
-                idle.push(pass.name)
+                idle.clear();
             }
+            idle.push(pass.name);
             any |= changed;
         }
         any
